@@ -121,7 +121,7 @@ services:
   # Only builds the image in which the solvers run model-written code, and exits.
   sandbox:
     <<: *service
-    build: services/solver/tripos/solver/sandbox/image
+    build: shared/tripos/sandbox/image
     image: tripos-sandbox:compose
     pull_policy: build
     network_mode: none

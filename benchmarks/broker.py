@@ -26,13 +26,13 @@ import rq
 from tests.support.cluster import open_cluster, sums
 from tests.support.scripted_model import adds_up
 from tests.support.servers import RedisServer
-from tripos.core.broker import open_broker
-from tripos.core.jobs import Job, Judged, JudgeJob, Outcome, Ticket
-from tripos.core.records import GradeItem
-from tripos.core.reports import WorkerInfo
-from tripos.core.requests import Judging
-from tripos.core.settings import Settings
+from tripos.broker import open_broker
 from tripos.judge import grade
+from tripos.runtime.settings import Settings
+from tripos.schema.jobs import Job, Judged, JudgeJob, Outcome, Ticket
+from tripos.schema.problem import GradeItem
+from tripos.schema.settings import Judging
+from tripos.schema.status import WorkerInfo
 
 SLOTS, REPEAT, BATCH, CALLERS = 200, 64, 64, 4
 IDLE_SECONDS = 10

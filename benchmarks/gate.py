@@ -8,8 +8,8 @@ import argparse
 import random
 from statistics import quantiles
 
-from tripos.api import statistics
-from tripos.api.statistics.sequential import Sequential
+from tripos.api.scoring import statistics
+from tripos.api.scoring.statistics.sequential import Sequential
 
 _MEAN = 0.6
 

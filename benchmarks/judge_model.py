@@ -15,13 +15,13 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.judge import Row, read
-from tripos.core.models import Endpoints, Models
-from tripos.core.records import GradeItem
-from tripos.core.requests import Judging, Sampling
-from tripos.core.settings import Settings
 from tripos.judge.model.asking import JudgeModel
 from tripos.judge.model.controls import try_controls
 from tripos.judge.modes import needs_model, without_model
+from tripos.models import Endpoints, Models
+from tripos.runtime.settings import Settings
+from tripos.schema.problem import GradeItem
+from tripos.schema.settings import Judging, Sampling
 
 
 def item_of(row: Row) -> GradeItem:

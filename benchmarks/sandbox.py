@@ -14,8 +14,8 @@ from collections.abc import Awaitable, Callable
 
 import psutil
 
-from tripos.core.settings import SandboxKind, Settings
-from tripos.solver.sandbox import Sandbox, SandboxError, open_sandbox
+from tripos.runtime.settings import SandboxKind, Settings
+from tripos.sandbox import Sandbox, SandboxError, open_sandbox
 
 Runner = Callable[[str], Awaitable[str]]
 

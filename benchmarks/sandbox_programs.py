@@ -19,11 +19,11 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from tripos.core.settings import SandboxKind, Settings
-from tripos.solver.sandbox import SandboxError, open_sandbox
-from tripos.solver.sandbox.guest.output import OutputBuffer
-from tripos.solver.sandbox.guest.protocol import TIMED_OUT
-from tripos.solver.sandbox.instance import ENVIRONMENT
+from tripos.runtime.settings import SandboxKind, Settings
+from tripos.sandbox import SandboxError, open_sandbox
+from tripos.sandbox.guest.output import OutputBuffer
+from tripos.sandbox.guest.protocol import TIMED_OUT
+from tripos.sandbox.instance import ENVIRONMENT
 
 Outcome = tuple[int, str]
 """The exit code and the output, with only the last line of a traceback."""

@@ -18,10 +18,10 @@ from pathlib import Path
 
 import psutil
 
-from tripos.core.settings import SandboxKind, Settings
-from tripos.solver.sandbox import SandboxError, Workspace, open_sandbox
-from tripos.solver.sandbox.container import LABEL
-from tripos.solver.sandbox.engine import Engine
+from tripos.runtime.settings import SandboxKind, Settings
+from tripos.sandbox import SandboxError, Workspace, open_sandbox
+from tripos.sandbox.container import LABEL
+from tripos.sandbox.engine import Engine
 
 TARGET_MB = 3000
 PEERS = 5

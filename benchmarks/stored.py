@@ -20,13 +20,14 @@ import psutil
 
 from benchmarks.growth import load
 from tests.support.cluster import Service, open_cluster
-from tripos.api import feed
-from tripos.api.store import flight
-from tripos.api.store.reader import Store
-from tripos.core.jobs import Job, Judged, Judgement, Provenance, Result, Solved, SolveJob
-from tripos.core.records import Message, Usage, Verdict
-from tripos.core.reports import Status, WorkerInfo
-from tripos.core.settings import Settings
+from tripos.api.runs.reader import Store
+from tripos.api.scheduling import feed, flight
+from tripos.runtime.settings import Settings
+from tripos.schema.grade import Verdict
+from tripos.schema.jobs import Job, Judged, Judgement, Provenance, Result, Solved, SolveJob
+from tripos.schema.message import Message
+from tripos.schema.status import Status, WorkerInfo
+from tripos.schema.usage import Usage
 
 
 class MadeUp:

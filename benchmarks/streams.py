@@ -25,11 +25,11 @@ Attempt = Callable[[int], Awaitable[str]]
 @asynccontextmanager
 async def solver(url: str, streams: int) -> AsyncIterator[Attempt]:
     """A worker as `tripos worker solver` opens it, with its sandbox and its default strategy."""
-    from tripos.core.broker.memory import MemoryBroker
-    from tripos.core.jobs import Solved, SolveJob, Ticket
-    from tripos.core.models import Endpoints
-    from tripos.core.requests import Sampling
-    from tripos.core.settings import Settings
+    from tripos.broker.memory import MemoryBroker
+    from tripos.models import Endpoints
+    from tripos.runtime.settings import Settings
+    from tripos.schema.jobs import Solved, SolveJob, Ticket
+    from tripos.schema.settings import Sampling
     from tripos.solver.worker import open_solver
 
     settings = Settings(sandbox="local", concurrency=streams)

@@ -14,12 +14,13 @@ from pathlib import Path
 
 from benchmarks.processes import program, timed
 from benchmarks.stored import MadeUp, fill
-from tripos.api import suite_batches
-from tripos.api.store import suite_control, suite_plan
-from tripos.api.store.reader import Store
-from tripos.core.reports import Status
-from tripos.core.settings import Settings
-from tripos.core.suites import SuiteRequest
+from tripos.api.runs.reader import Store
+from tripos.api.suites import batches as suite_batches
+from tripos.api.suites import control as suite_control
+from tripos.api.suites import plan as suite_plan
+from tripos.runtime.settings import Settings
+from tripos.schema.status import Status
+from tripos.suites.cells import SuiteRequest
 
 SIZES = [(30, 32), (30, 32), (30, 32), (40, 8), (83, 8), (272, 4), (500, 4), (675, 1)]
 SIZES += [(1319, 1), (5000, 1)]

@@ -14,7 +14,7 @@ RUN pip install -c constraints.txt -r services/judge/requirements.txt \
     && python -m compileall -q -x 'site-packages|/tests?/' /usr/local/lib/python3.11
 
 COPY pyproject.toml README.md LICENSE ./
-COPY shared/tripos/core shared/tripos/core
+COPY shared/tripos shared/tripos
 COPY services/judge/tripos services/judge/tripos
 RUN pip install --no-deps . && rm /usr/local/bin/tripos
 

@@ -14,7 +14,7 @@ RUN pip install -c constraints.txt -r services/solver/requirements.txt \
     && python -m compileall -q -x 'site-packages|/tests?/' /usr/local/lib/python3.11
 
 COPY pyproject.toml README.md LICENSE ./
-COPY shared/tripos/core shared/tripos/core
+COPY shared/tripos shared/tripos
 COPY services/solver/tripos services/solver/tripos
 RUN pip install --no-deps . && rm /usr/local/bin/tripos
 

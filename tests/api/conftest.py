@@ -1,7 +1,7 @@
 import pytest
 
 from tests.api.deployment import Deployment
-from tripos.core.settings import Settings
+from tripos.runtime.settings import Settings
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

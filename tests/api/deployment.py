@@ -9,11 +9,12 @@ from fastapi.testclient import TestClient
 
 from tests.support.servers import until
 from tripos.api.app import create_app
-from tripos.core.broker.memory import MemoryBroker
-from tripos.core.jobs import Judged, Provenance, Solved
-from tripos.core.records import Message, Usage
-from tripos.core.reports import WorkerInfo
+from tripos.broker.memory import MemoryBroker
 from tripos.judge.modes import without_model
+from tripos.schema.jobs import Judged, Provenance, Solved
+from tripos.schema.message import Message
+from tripos.schema.status import WorkerInfo
+from tripos.schema.usage import Usage
 
 
 def problems(count, start=0, **fields):

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.api.deployment import number, problems, solved
-from tripos.core.records import Usage
+from tripos.schema.usage import Usage
 
 
 def row(id, reference, *answers):

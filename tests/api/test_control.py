@@ -5,9 +5,10 @@ import sqlalchemy as sa
 
 from tests.api.deployment import by_the_rules, number, problems, solved
 from tests.support.servers import until
-from tripos.api.store import schema
-from tripos.core.jobs import Blocked, Failed
-from tripos.core.records import Message, Usage
+from tripos.api.db import schema
+from tripos.schema.jobs import Blocked, Failed
+from tripos.schema.message import Message
+from tripos.schema.usage import Usage
 
 
 def start_held(api, count, **settings):

@@ -8,11 +8,11 @@ from alembic.migration import MigrationContext
 
 from tests.api.deployment import problems, solved
 from tests.support.servers import free_port, until
+from tripos.api.db import schema, sqlite
+from tripos.api.db.database import Database
 from tripos.api.errors import Unavailable
-from tripos.api.store import schema, sqlite
-from tripos.api.store.database import Database
-from tripos.core.errors import InputError
-from tripos.core.settings import Settings
+from tripos.runtime.settings import Settings
+from tripos.schema.errors import InputError
 
 
 def test_the_migrations_make_the_schema_even_when_several_start_at_once(settings):

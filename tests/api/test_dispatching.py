@@ -1,7 +1,7 @@
 from tests.api.deployment import Deployment, number, problems, solved
 from tests.support.servers import until
-from tripos.core.broker.base import BrokerDown
-from tripos.core.broker.memory import MemoryBroker
+from tripos.broker.base import BrokerDown
+from tripos.broker.memory import MemoryBroker
 
 
 def queued(api):

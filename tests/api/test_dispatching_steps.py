@@ -7,12 +7,13 @@ import pytest
 
 from tests.api.deployment import Deployment, by_the_rules, number, problems, solved
 from tests.support.servers import until
-from tripos.api.store import runs, schema, tally
-from tripos.core.broker import progress
-from tripos.core.broker.memory import MemoryBroker
-from tripos.core.jobs import Failed
-from tripos.core.records import Usage
-from tripos.core.settings import Settings
+from tripos.api.db import runs, schema
+from tripos.api.scoring import tally
+from tripos.broker import progress
+from tripos.broker.memory import MemoryBroker
+from tripos.runtime.settings import Settings
+from tripos.schema.jobs import Failed
+from tripos.schema.usage import Usage
 
 CALL = Usage(calls=1, prompt_tokens=10, cost=0.25)
 

@@ -10,11 +10,12 @@ import psutil
 import pytest
 
 from tests.api.deployment import problems, solved
-from tripos.api.store import runs
-from tripos.api.store.database import Database
-from tripos.core.limits import MAX_NESTING
-from tripos.core.reports import Attempt, Summary
-from tripos.core.settings import Settings
+from tripos.api.db import runs
+from tripos.api.db.database import Database
+from tripos.runtime.settings import Settings
+from tripos.schema.attempts import Attempt
+from tripos.schema.limits import MAX_NESTING
+from tripos.schema.summary import Summary
 
 JSON = {"Content-Type": "application/json"}
 PLACES = {

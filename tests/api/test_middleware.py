@@ -3,9 +3,9 @@ import re
 import pytest
 
 from tests.api.deployment import Deployment, problems
-from tripos.core.errors import InputError
-from tripos.core.limits import MAX_BODY_BYTES
-from tripos.core.settings import Settings
+from tripos.runtime.settings import Settings
+from tripos.schema.errors import InputError
+from tripos.schema.limits import MAX_BODY_BYTES
 
 KEY = "a-key-of-the-test"
 

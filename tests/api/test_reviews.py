@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from tests.api.deployment import Deployment, problems
-from tripos.core.settings import Settings
+from tripos.runtime.settings import Settings
 
 
 def decide(api, attempt, verdict="correct", status=200, run="run", **fields):

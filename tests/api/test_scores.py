@@ -5,9 +5,10 @@ import json
 import pytest
 
 from tests.api.deployment import number, problems, solved
-from tripos.api.store import runs, tally
-from tripos.core.csv_safe import cell
-from tripos.core.jobs import Failed
+from tripos.api.db import runs
+from tripos.api.scoring import tally
+from tripos.runtime.csv_safe import cell
+from tripos.schema.jobs import Failed
 
 
 def recorded(*answers, **fields):

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.api.deployment import Deployment, problems, solved
-from tripos.core import limits
-from tripos.core.settings import Settings
+from tripos.runtime.settings import Settings
+from tripos.schema import limits
 
 
 def submission(api, rows, **settings):

@@ -6,9 +6,9 @@ import pytest
 
 from tests.api.deployment import number, problems, solved
 from tests.support.servers import until
-from tripos.core.jobs import Blocked, Failed
-from tripos.core.requests import RunRequest
-from tripos.core.suites import SuiteBenchmark
+from tripos.schema.jobs import Blocked, Failed
+from tripos.schema.requests import RunRequest
+from tripos.suites.cells import SuiteBenchmark
 
 SKILL = {"weak": 5, "good": 19, "best": 20}
 """Of each twenty problems, how many a model solves."""

@@ -7,7 +7,7 @@ import json
 import pytest
 
 from tests.api.deployment import number, problems, solved
-from tripos.core.records import Message
+from tripos.schema.message import Message
 
 
 def export(api, **params):

@@ -6,10 +6,10 @@ import signal
 import time
 from contextlib import asynccontextmanager
 
-from tripos.core.jobs import Judged
-from tripos.core.reports import WorkerInfo
-from tripos.core.settings import Settings
-from tripos.core.worker import run_worker
+from tripos.runtime.settings import Settings
+from tripos.runtime.worker import run_worker
+from tripos.schema.jobs import Judged
+from tripos.schema.status import WorkerInfo
 
 
 async def handle(job):

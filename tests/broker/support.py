@@ -4,10 +4,10 @@ import asyncio
 import inspect
 from contextlib import asynccontextmanager
 
-from tripos.core.jobs import Judged, JudgeJob, SolveJob, Ticket
-from tripos.core.records import GradeItem
-from tripos.core.reports import WorkerInfo
-from tripos.core.requests import Judging, Sampling
+from tripos.schema.jobs import Judged, JudgeJob, SolveJob, Ticket
+from tripos.schema.problem import GradeItem
+from tripos.schema.settings import Judging, Sampling
+from tripos.schema.status import WorkerInfo
 
 
 def judge_job(name, response="1", run="run", strikes=0):

@@ -16,11 +16,11 @@ from tests.broker.support import (
     solve_job,
     working,
 )
-from tripos.core.blobs import unpack
-from tripos.core.broker import open_broker, progress
-from tripos.core.jobs import Blocked, Failed, Judged, Returned
-from tripos.core.records import Usage
-from tripos.core.settings import Settings
+from tripos.broker import open_broker, progress
+from tripos.runtime.settings import Settings
+from tripos.schema.blobs import unpack
+from tripos.schema.jobs import Blocked, Failed, Judged, Returned
+from tripos.schema.usage import Usage
 
 pytestmark = pytest.mark.anyio
 

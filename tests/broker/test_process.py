@@ -7,11 +7,11 @@ import sys
 
 import pytest
 
-from tripos.core.logs import redact
+from tripos.runtime.logs import redact
 
 LOGGING = """
 import logging
-from tripos.core import logs, settings
+from tripos.runtime import logs, settings
 logs.configure(settings.Settings())
 logs.conceal("from-a-config-list")
 logging.getLogger("httpx").info("a line for each request")
@@ -74,5 +74,5 @@ def test_a_worker_that_cannot_start_says_why_in_one_line(variables, named):
 
 
 def test_the_in_process_broker_loads_neither_redis_nor_rq():
-    check = "import sys, tripos.core.broker; print({'redis', 'rq'} & sys.modules.keys())"
+    check = "import sys, tripos.broker; print({'redis', 'rq'} & sys.modules.keys())"
     assert python("-c", check).stdout == "set()\n"

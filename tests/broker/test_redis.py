@@ -15,11 +15,11 @@ from rq.serializers import JSONSerializer
 from tests.broker.support import collect, eventually, judge_job, judge_jobs, names, working
 from tests.support.relay import Relay
 from tests.support.servers import RedisServer
-from tripos.core.broker import open_broker
-from tripos.core.broker.base import BrokerDown
-from tripos.core.errors import InputError
-from tripos.core.jobs import Blocked, Returned
-from tripos.core.settings import Settings
+from tripos.broker import open_broker
+from tripos.broker.base import BrokerDown
+from tripos.runtime.settings import Settings
+from tripos.schema.errors import InputError
+from tripos.schema.jobs import Blocked, Returned
 
 pytestmark = pytest.mark.anyio
 

@@ -172,7 +172,7 @@ def test_grade_stops_on_a_bad_key_for_the_judge_model(tripos, model):
 @pytest.mark.parametrize(
     ("command", "unneeded"),
     [
-        (["--help"], {"httpx", "pydantic_settings", "rich", "tripos.core.records"}),
+        (["--help"], {"httpx", "pydantic_settings", "rich", "tripos.schema.fields"}),
         (["grade", "rows.jsonl"], {"fastapi", "httpx", "pydantic_settings", "rich"}),
         (["tabulate", "old"], {"aiohttp", "redis", "sympy", "tripos.judge", "tripos.solver"}),
     ],

@@ -9,8 +9,10 @@ from tests.support.scripted_model import HANG, ScriptedModel, adds_up, error
 from tests.support.servers import until
 from tests.support.terminal import Process, sums, write_rows
 from tripos.client import Client, InputError
-from tripos.core.suites import SuiteRequest
-from tripos.problems import load_suite, suite_file, suite_yaml
+from tripos.problems import load_suite
+from tripos.suites import file as suite_file
+from tripos.suites import yaml_text as suite_yaml
+from tripos.suites.cells import SuiteRequest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SUITE = """\

@@ -12,15 +12,21 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parents[2]
+WORKING = {"schema", "runtime", "models", "broker"}
 MAY_IMPORT = {
-    "core": set(),
-    "problems": {"core"},
-    "api": {"core", "problems"},
-    "solver": {"core"},
-    "judge": {"core"},
-    "client": {"core"},
-    "cli": {"core", "problems", "api", "solver", "judge", "client"},
-    "local": {"core", "solver", "client", "cli"},
+    "schema": set(),
+    "runtime": {"schema", "models", "broker"},
+    "models": {"schema", "runtime", "broker"},
+    "broker": {"schema", "runtime", "models"},
+    "sandbox": {"schema", "runtime"},
+    "problems": {"schema", "runtime", "suites"},
+    "suites": {"schema", "runtime", "problems"},
+    "api": {"schema", "runtime", "broker", "problems", "suites"},
+    "solver": {*WORKING, "sandbox"},
+    "judge": WORKING,
+    "client": {"schema", "runtime", "suites"},
+    "cli": {*WORKING, "sandbox", "problems", "suites", "api", "solver", "judge", "client", "local"},
+    "local": {*WORKING, "sandbox", "problems", "suites", "api", "solver", "judge", "client", "cli"},
 }
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 PARENTS = [ROOT / parent for parent in PROJECT["tool"]["hatch"]["build"]["dev-mode-dirs"]]
@@ -93,7 +99,7 @@ def module_graph():
 def test_no_modules_import_each_other_in_a_circle():
     graph = module_graph()
     graphlib.TopologicalSorter(graph).prepare()
-    graph["tripos.core.records"].add("tripos.api.app")
+    graph["tripos.schema.fields"].add("tripos.api.app")
     with pytest.raises(graphlib.CycleError):
         graphlib.TopologicalSorter(graph).prepare()
 
@@ -106,9 +112,6 @@ def providers():
 @pytest.mark.parametrize("service", ["api", "solver", "judge"])
 def test_an_image_has_the_libraries_that_its_service_imports(service, providers):
     folders = [FOLDERS[part] for part in {service, *MAY_IMPORT[service]}]
-    if service == "api":
-        # It calls no model.
-        folders.remove(FOLDERS["core"])
     libraries = {name.partition(".")[0] for folder in folders for name in imports(folder)}
     # The local model is started by the command line alone.
     libraries -= {*sys.stdlib_module_names, "tripos", "torch", "transformers"}

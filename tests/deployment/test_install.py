@@ -57,5 +57,5 @@ def test_an_installed_tripos_runs(scripts, tmp_path, source):
     assert demo["status"] == "finished" and not demo["counts"]["failed"]
     assert "<html" in (tmp_path / "Results/sums/report.html").read_text()
     assert len(json.loads(run("tripos", "suite", "demo", "--json"))["rows"]) == 2
-    where = "import tripos.core.broker.redis.broker as module; print(module)"
+    where = "import tripos.broker.redis.broker as module; print(module)"
     assert str(scripts.parent) in run("python", "-c", where)

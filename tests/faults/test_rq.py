@@ -10,7 +10,7 @@ import pytest
 from tests.api.deployment import solved
 from tests.support.cluster import open_cluster, sums
 from tests.support.servers import until
-from tripos.core.jobs import Result, Ticket
+from tripos.schema.jobs import Result, Ticket
 
 
 @pytest.mark.parametrize("queues", [["tripos-solve-scripted", "tripos-rules"], []], ids=str)

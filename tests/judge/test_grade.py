@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.judge.casebook import cases
-from tripos.core.errors import InputError
 from tripos.judge import grade, rules
+from tripos.schema.errors import InputError
 
 
 def test_a_verdict_says_what_was_compared():

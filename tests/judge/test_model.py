@@ -5,15 +5,15 @@ import json
 import pytest
 
 from tests.support.scripted_model import ScriptedModel, error, in_order, says
-from tripos.core.broker.memory import MemoryBroker
-from tripos.core.jobs import Blocked, Failed, JudgeJob, Ticket
-from tripos.core.models import Endpoints, ModelUnavailable, Patience
-from tripos.core.records import GradeItem
-from tripos.core.requests import Judging, Sampling
-from tripos.core.settings import Settings
+from tripos.broker.memory import MemoryBroker
 from tripos.judge.batch import grade_items
 from tripos.judge.model.reply import read_reply
 from tripos.judge.worker import open_judge
+from tripos.models import Endpoints, ModelUnavailable, Patience
+from tripos.runtime.settings import Settings
+from tripos.schema.jobs import Blocked, Failed, JudgeJob, Ticket
+from tripos.schema.problem import GradeItem
+from tripos.schema.settings import Judging, Sampling
 
 RIGHT, WRONG, DOUBTFUL = "\\boxed{7}", "\\boxed{8}", "\\boxed{\\aleph_0}"
 PASSES = "Answer: 7\nReason: They are the same.\nVerdict: correct"

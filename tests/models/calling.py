@@ -1,7 +1,7 @@
 from dataclasses import replace
 
-from tripos.core.models import Endpoints, Models, Patience
-from tripos.core.settings import Settings
+from tripos.models import Endpoints, Models, Patience
+from tripos.runtime.settings import Settings
 
 KEY = "sk-test-0123456789abcdefghij"
 QUICK = Patience(first_wait=0.002, longest_wait=0.01, errors=0, first_contact=0, throttling=0)

@@ -2,7 +2,7 @@ import pytest
 
 from tests.models.calling import KEY, call
 from tests.support.scripted_model import Reply, calls_tool, in_order, says
-from tripos.core.requests import Prices, Sampling
+from tripos.schema.settings import Prices, Sampling
 
 pytestmark = pytest.mark.anyio
 

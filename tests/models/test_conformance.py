@@ -7,7 +7,7 @@ import pytest
 
 from tests.models.calling import KEY, asking, call, models_at
 from tests.support.scripted_model import Reply, calls_tool, error, in_order, says
-from tripos.core.models import (
+from tripos.models import (
     Completion,
     ContextOverflow,
     Endpoints,
@@ -16,9 +16,9 @@ from tripos.core.models import (
     ModelUnavailable,
     preview,
 )
-from tripos.core.models.providers import PROVIDERS
-from tripos.core.requests import Prices, Sampling
-from tripos.core.settings import Settings
+from tripos.models.providers import PROVIDERS
+from tripos.runtime.settings import Settings
+from tripos.schema.settings import Prices, Sampling
 
 pytestmark = pytest.mark.anyio
 

@@ -4,8 +4,8 @@ import pytest
 
 from tests.models.calling import asking, call, models_at
 from tests.support.scripted_model import error, in_order
-from tripos.core.models import ContextOverflow, ModelError
-from tripos.core.requests import Sampling
+from tripos.models import ContextOverflow, ModelError
+from tripos.schema.settings import Sampling
 
 pytestmark = pytest.mark.anyio
 

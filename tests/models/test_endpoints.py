@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from tests.models.calling import asking
-from tripos.core.errors import InputError
-from tripos.core.models import Endpoints, Models
-from tripos.core.reports import WorkerInfo
-from tripos.core.settings import Settings
+from tripos.models import Endpoints, Models
+from tripos.runtime.settings import Settings
+from tripos.schema.errors import InputError
+from tripos.schema.status import WorkerInfo
 
 LIST = [
     {

@@ -8,9 +8,9 @@ import pytest
 
 from tests.models.calling import KEY, call
 from tests.support.scripted_model import Reply, ScriptedModel, calls_tool, error, in_order, says
-from tripos.core.models import ContextOverflow, ModelError, ModelUnavailable
-from tripos.core.models.faults import Cause, diagnose
-from tripos.core.models.redaction import Redactor
+from tripos.models import ContextOverflow, ModelError, ModelUnavailable
+from tripos.models.faults import Cause, diagnose
+from tripos.models.redaction import Redactor
 
 pytestmark = pytest.mark.anyio
 

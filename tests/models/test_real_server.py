@@ -12,10 +12,10 @@ from tests.cli import conftest
 from tests.models.calling import asking
 from tests.support.needs import lacking
 from tests.support.terminal import sums, write_rows
-from tripos.core.models import ContextOverflow, Endpoints, Models
-from tripos.core.models.providers import PROVIDERS
-from tripos.core.requests import Sampling
-from tripos.core.settings import Settings
+from tripos.models import ContextOverflow, Endpoints, Models
+from tripos.models.providers import PROVIDERS
+from tripos.runtime.settings import Settings
+from tripos.schema.settings import Sampling
 
 pytestmark = [pytest.mark.server, pytest.mark.anyio]
 tripos = conftest.tripos

@@ -7,8 +7,8 @@ import pytest
 
 from tests.models.calling import asking, call, models_at
 from tests.support.scripted_model import Reply, error, in_order, says
-from tripos.core.models import Completion, ContextOverflow, ModelError, ModelUnavailable
-from tripos.core.requests import Sampling
+from tripos.models import Completion, ContextOverflow, ModelError, ModelUnavailable
+from tripos.schema.settings import Sampling
 
 pytestmark = pytest.mark.anyio
 

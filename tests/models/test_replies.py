@@ -14,10 +14,10 @@ from tests.api.deployment import Deployment
 from tests.models.calling import QUICK
 from tests.support.scripted_model import Reply, ScriptedModel, says
 from tests.support.servers import until
-from tripos.core.models import Endpoints
-from tripos.core.models.config_list import ModelEntry
-from tripos.core.settings import Settings
 from tripos.judge.worker import open_judge
+from tripos.models import Endpoints
+from tripos.models.config_list import ModelEntry
+from tripos.runtime.settings import Settings
 from tripos.solver.worker import open_solver
 
 ROWS = [json.loads(line) for line in Path(__file__).with_name("replies.jsonl").open()]

@@ -6,10 +6,10 @@ import pytest
 
 from tests.models.calling import asking, call, models_at
 from tests.support.scripted_model import DROP, HANG, Reply, ScriptedModel, error, in_order, says
-from tripos.core.broker import open_broker
-from tripos.core.models import Endpoints, ModelError, Models, ModelUnavailable
-from tripos.core.models.throttle import Throttle
-from tripos.core.settings import Settings
+from tripos.broker import open_broker
+from tripos.models import Endpoints, ModelError, Models, ModelUnavailable
+from tripos.models.throttle import Throttle
+from tripos.runtime.settings import Settings
 
 pytestmark = pytest.mark.anyio
 

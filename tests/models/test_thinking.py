@@ -1,6 +1,6 @@
 import pytest
 
-from tripos.core.thinking import is_opened_by_template, split
+from tripos.schema.thinking import is_opened_by_template, split
 
 MARKS = [
     ("<think>", "</think>"),

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tripos.core.errors import InputError
 from tripos.problems import load_upload
+from tripos.schema.errors import InputError
 
 ROWS = [
     dict(zip(("id", "problem", "answer", "subject", "level"), row, strict=True))

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from tests.problems.saving import jsonl, load, refusal, write
-from tripos.core.errors import InputError
 from tripos.problems import autogenbench, load_source
 from tripos.problems.autogenbench.checker import read_verdict
+from tripos.schema.errors import InputError
 
 FLAT = {"__PROMPT__": "Half of 8?", "__ANSWER__": "It is $\\boxed{4}$."}
 NESTED = {"prompt.txt": {"__PROMPT__": "Half of 8?"}, "expected_answer.txt": FLAT}

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from tests.problems.saving import write
-from tripos.core.errors import InputError
 from tripos.problems import datasets, load_dataset, load_source
+from tripos.schema.errors import InputError
 
 OURS = 'description = "Ours"\nsize = 2\npath = "quiz.csv"\nlayout = { problem = "Frage" }\n'
 

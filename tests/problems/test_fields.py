@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.problems.saving import jsonl, load, refusal
-from tripos.core import limits
+from tripos.schema import limits
 
 
 def one(**cells):

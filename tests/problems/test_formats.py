@@ -25,7 +25,7 @@ from tests.problems.saving import (
     xlsx,
     zipped,
 )
-from tripos.core.errors import InputError
+from tripos.schema.errors import InputError
 
 GRID = grid(ROWS)
 CSV = delimited(GRID)

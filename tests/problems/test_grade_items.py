@@ -1,8 +1,8 @@
 import pytest
 
 from tests.problems.saving import jsonl, xlsx
-from tripos.core.errors import InputError
 from tripos.problems import load_grade_items
+from tripos.schema.errors import InputError
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from tripos.problems.math_ids import SUBJECTS
 ONLY = "00000-of-00001.parquet"
 SCRIPT = """
 import json, sys
-from tripos.core.errors import InputError
+from tripos.schema.errors import InputError
 from tripos.problems import autogenbench, load_source
 
 def attempt(source, split=None):

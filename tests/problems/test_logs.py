@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from tests.problems.saving import jsonl, load, parquet, refusal, warned, write, zipped
-from tripos.core.errors import InputError
-from tripos.core.metadata import of_repeat
 from tripos.problems import Selection, load_grade_items, load_source, load_upload
+from tripos.schema.errors import InputError
+from tripos.schema.metadata import of_repeat
 
 LOGS = Path(__file__).parent / "samples/logs"
 DATE = "2025-01-02T03-04-05.6"

@@ -2,9 +2,9 @@ from collections import Counter
 
 import pytest
 
-from tripos.core.errors import InputError
-from tripos.core.records import Problem
 from tripos.problems import select, subsample
+from tripos.schema.errors import InputError
+from tripos.schema.problem import Problem
 
 PROBLEMS = [
     Problem(id=label, problem="?", answer="1", subject=subject, level=level)

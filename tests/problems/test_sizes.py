@@ -9,11 +9,11 @@ import pyarrow as pa
 import pytest
 
 from tests.problems.saving import jsonl, load, parquet, refusal, zipped
-from tripos.core import limits
-from tripos.core.errors import InputError
 from tripos.problems import Selection, load_grade_items, load_upload, subsample
 from tripos.problems.formats import json_text
 from tripos.problems.layouts import problems
+from tripos.schema import limits
+from tripos.schema.errors import InputError
 
 ROWS = [{"id": f"p{n}", "problem": f"{n}?", "answer": n, "level": n % 10} for n in range(500)]
 

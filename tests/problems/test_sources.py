@@ -17,9 +17,9 @@ from tests.problems.saving import (
     xlsx,
     zipped,
 )
-from tripos.core.errors import InputError
-from tripos.core.requests import RunRequest
 from tripos.problems import datasets, load_dataset, load_source, load_upload
+from tripos.schema.errors import InputError
+from tripos.schema.requests import RunRequest
 
 
 def problem_file(text):

@@ -19,9 +19,9 @@ import typer
 
 from tests.api.deployment import Deployment, number, problems, solved
 from tripos.cli.app import _build
-from tripos.core.jobs import Blocked, Failed
-from tripos.core.settings import Settings
 from tripos.problems import load_suite
+from tripos.runtime.settings import Settings
+from tripos.schema.jobs import Blocked, Failed
 
 PUBLIC = ("tripos.client", "tripos.judge", "tripos.local", "tripos.solver")
 

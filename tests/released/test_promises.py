@@ -10,8 +10,8 @@ import pytest
 from tests.api.deployment import Deployment
 from tests.released.record import defaults, surface
 from tripos.api.app import create_app
-from tripos.core.broker.memory import MemoryBroker
-from tripos.core.settings import Settings
+from tripos.broker.memory import MemoryBroker
+from tripos.runtime.settings import Settings
 
 RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
 LIMITS = {"maximum": 1, "maxLength": 1, "maxItems": 1, "minimum": -1, "minLength": -1}

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tripos.core.errors import InputError
 from tripos.judge import compute_score, grade, reward
+from tripos.schema.errors import InputError
 
 
 def box(text):

@@ -7,11 +7,11 @@ import pytest
 
 from tests.sandbox.support import need_landlock, settings_for
 from tests.support.needs import need
-from tripos.solver.sandbox import open_sandbox
-from tripos.solver.sandbox.container import container_pool
-from tripos.solver.sandbox.instance import guest_config
-from tripos.solver.sandbox.pool import Pool
-from tripos.solver.sandbox.process import launcher
+from tripos.sandbox import open_sandbox
+from tripos.sandbox.container import container_pool
+from tripos.sandbox.instance import guest_config
+from tripos.sandbox.pool import Pool
+from tripos.sandbox.process import launcher
 
 
 @pytest.fixture(params=["local", pytest.param("docker", marks=pytest.mark.docker)])

@@ -9,10 +9,10 @@ import psutil
 
 from tests.support.needs import lacking
 from tests.support.servers import until
-from tripos.core.settings import Settings
-from tripos.solver.sandbox.container import LABEL
-from tripos.solver.sandbox.guest import landlock
-from tripos.solver.sandbox.instance import GUEST
+from tripos.runtime.settings import Settings
+from tripos.sandbox.container import LABEL
+from tripos.sandbox.guest import landlock
+from tripos.sandbox.instance import GUEST
 
 MEMORY_MB = 300
 

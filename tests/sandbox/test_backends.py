@@ -6,9 +6,9 @@ import pytest
 import sympy
 
 from tests.sandbox.support import need_landlock, refusal, settings_for
-from tripos.core.errors import InputError
-from tripos.solver.sandbox import SandboxError, open_sandbox
-from tripos.solver.sandbox.probe import check_confinement
+from tripos.sandbox import SandboxError, open_sandbox
+from tripos.sandbox.probe import check_confinement
+from tripos.schema.errors import InputError
 
 pytestmark = pytest.mark.anyio
 

@@ -10,8 +10,8 @@ import pytest
 
 from tests.sandbox.support import Instances, docker_api, marker, settings_for
 from tests.support.needs import need
-from tripos.core.errors import InputError
-from tripos.solver.sandbox import SandboxError, open_sandbox
+from tripos.sandbox import SandboxError, open_sandbox
+from tripos.schema.errors import InputError
 
 pytestmark = [pytest.mark.anyio, pytest.mark.docker]
 

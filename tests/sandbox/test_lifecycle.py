@@ -19,15 +19,15 @@ from tests.sandbox.support import (
     settings_for,
 )
 from tests.support.servers import until
-from tripos.solver.sandbox import open_sandbox
+from tripos.sandbox import open_sandbox
 
 pytestmark = pytest.mark.anyio
 
 SLEEP = "import time; time.sleep(60)"
 WORKER = """
 import asyncio, sys
-from tripos.core.settings import Settings
-from tripos.solver.sandbox import open_sandbox
+from tripos.runtime.settings import Settings
+from tripos.sandbox import open_sandbox
 async def main():
     async with open_sandbox(Settings(sandbox=sys.argv[1])) as sandbox, sandbox.workspace(90) as w:
         await w.run(sys.argv[2])

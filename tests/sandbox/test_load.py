@@ -6,7 +6,7 @@ import os
 import pytest
 
 from tests.sandbox.support import settings_for
-from tripos.solver.sandbox import open_sandbox
+from tripos.sandbox import open_sandbox
 
 pytestmark = pytest.mark.anyio
 

@@ -4,10 +4,10 @@ import sys
 import pytest
 
 from tests.sandbox.support import settings_for
-from tripos.solver.sandbox import SandboxError
-from tripos.solver.sandbox.instance import guest_config
-from tripos.solver.sandbox.pool import Pool, flavour_of
-from tripos.solver.sandbox.process import launcher
+from tripos.sandbox import SandboxError
+from tripos.sandbox.instance import guest_config
+from tripos.sandbox.pool import Pool, flavour_of
+from tripos.sandbox.process import launcher
 
 pytestmark = pytest.mark.anyio
 

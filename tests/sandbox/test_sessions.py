@@ -17,7 +17,7 @@ from tests.sandbox.support import (
     refusal,
     settings_for,
 )
-from tripos.solver.sandbox import open_sandbox
+from tripos.sandbox import open_sandbox
 
 pytestmark = pytest.mark.anyio
 

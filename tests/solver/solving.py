@@ -2,13 +2,13 @@ import json
 from contextlib import asynccontextmanager
 
 from tests.models.calling import KEY, QUICK
-from tripos.core.broker import progress
-from tripos.core.broker.memory import MemoryBroker
-from tripos.core.jobs import EDITION, SolveJob, Ticket
-from tripos.core.models import Endpoints
-from tripos.core.requests import Sampling
-from tripos.core.settings import Settings
-from tripos.solver.sandbox import Execution
+from tripos.broker import progress
+from tripos.broker.memory import MemoryBroker
+from tripos.models import Endpoints
+from tripos.runtime.settings import Settings
+from tripos.sandbox import Execution
+from tripos.schema.jobs import EDITION, SolveJob, Ticket
+from tripos.schema.settings import Sampling
 from tripos.solver.worker import open_solver
 
 

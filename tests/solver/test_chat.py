@@ -9,10 +9,10 @@ from tests.models.calling import KEY
 from tests.solver.solving import FakeSandbox, Steps, fenced, solve
 from tests.support.scripted_model import adds_up, error, in_order, says, turns
 from tests.support.terminal import Process, write_rows
-from tripos.core.requests import Prices, Shot
-from tripos.core.solvers import BUILT_IN
+from tripos.sandbox import Execution
+from tripos.schema.settings import Prices, Shot
+from tripos.schema.solvers import BUILT_IN
 from tripos.solver import strategies
-from tripos.solver.sandbox import Execution
 
 pytestmark = pytest.mark.anyio
 OWN = "tests.solver.own_strategies:"

@@ -8,11 +8,11 @@ import pytest
 
 from tests.solver.solving import job
 from tests.support.needs import lacking
-from tripos.core.broker.memory import MemoryBroker
-from tripos.core.errors import InputError, TriposError
-from tripos.core.models import Endpoints
-from tripos.core.requests import Sampling
-from tripos.core.settings import Settings
+from tripos.broker.memory import MemoryBroker
+from tripos.models import Endpoints
+from tripos.runtime.settings import Settings
+from tripos.schema.errors import InputError, TriposError
+from tripos.schema.settings import Sampling
 from tripos.solver import local_model
 from tripos.solver.worker import open_solver
 

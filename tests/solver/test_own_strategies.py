@@ -8,9 +8,9 @@ import pytest
 
 from tests.solver.solving import FakeSandbox, Steps, fenced, job, solve, worker
 from tests.support.scripted_model import HANG, Reply, error, in_order, says, turns
-from tripos.core.errors import InputError
+from tripos.sandbox import SandboxError
+from tripos.schema.errors import InputError
 from tripos.solver.registry import Registry
-from tripos.solver.sandbox import SandboxError
 
 pytestmark = pytest.mark.anyio
 OWN = "mine=tests.solver.own_strategies:"

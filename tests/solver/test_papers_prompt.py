@@ -5,7 +5,7 @@ import pytest
 from tests.solver.solving import FakeSandbox, fenced, solve
 from tests.support.scripted_model import says, turns
 from tests.support.terminal import sums, write_rows
-from tripos.core.requests import Sampling, Shot
+from tripos.schema.settings import Sampling, Shot
 from tripos.solver.prompting import next_question_marks, plain_text
 
 SOLVERS = ["two-agents", "direct", "tools", "mathchat", "cumulative"]

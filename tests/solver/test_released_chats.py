@@ -9,7 +9,7 @@ import pytest
 from tests.solver.solving import Steps, fenced, solve
 from tests.support.scripted_model import calls_tool, error, in_order
 from tests.support.terminal import Process, write_rows
-from tripos.core.jobs import FIRST_EDITION
+from tripos.schema.jobs import FIRST_EDITION
 
 RELEASE = Path(__file__).parents[1] / "released/0.1.0"
 CHATS = {chat["solver"]: chat for chat in json.loads((RELEASE / "checkpoints.json").read_text())}

@@ -2,7 +2,7 @@ import pytest
 
 from tests.solver.solving import FakeSandbox, fenced, solve
 from tests.support.scripted_model import calls_tool, in_order, says, turns
-from tripos.core.requests import SOLVERS
+from tripos.schema.settings import SOLVERS
 from tripos.solver.registry import Registry
 
 pytestmark = pytest.mark.anyio

@@ -5,8 +5,8 @@ import pytest
 from tests.models.calling import KEY
 from tests.solver.solving import FakeSandbox, fenced, job, solve, worker
 from tests.support.scripted_model import HANG, error, in_order, says, turns
-from tripos.core.requests import Prices, Sampling
-from tripos.solver.sandbox import Execution
+from tripos.sandbox import Execution
+from tripos.schema.settings import Prices, Sampling
 
 pytestmark = pytest.mark.anyio
 CODE = fenced("print(5)")

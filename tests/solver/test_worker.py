@@ -9,11 +9,11 @@ import pytest
 from tests.models.calling import KEY
 from tests.solver.solving import FakeSandbox, Steps, fenced, job, solve, worker
 from tests.support.scripted_model import adds_up, error, in_order, turns
-from tripos.core.broker.memory import MemoryBroker
-from tripos.core.errors import InputError
-from tripos.core.models import Endpoints
-from tripos.core.settings import Settings
-from tripos.solver.sandbox import SandboxError
+from tripos.broker.memory import MemoryBroker
+from tripos.models import Endpoints
+from tripos.runtime.settings import Settings
+from tripos.sandbox import SandboxError
+from tripos.schema.errors import InputError
 from tripos.solver.worker import open_solver
 
 pytestmark = pytest.mark.anyio

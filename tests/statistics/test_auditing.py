@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tripos.api.statistics import audit
+from tripos.api.scoring.statistics import audit
 
 
 def test_rates_and_the_corrected_accuracy():

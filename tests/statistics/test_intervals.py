@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tripos.api.statistics import interval
+from tripos.api.scoring.statistics import interval
 
 
 def binary(right, problems, repeat=1):

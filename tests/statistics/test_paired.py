@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from tripos.api.statistics import compare
+from tripos.api.scoring.statistics import compare
 
 
 def flips(gained, lost, problems):

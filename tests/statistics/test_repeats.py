@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from tripos.api.statistics import ks, majority, pass_at_k
+from tripos.api.scoring.statistics import ks, majority, pass_at_k
 
 
 def earned(hand):

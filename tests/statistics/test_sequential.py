@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 
 from benchmarks.gate import simulate
-from tripos.api import statistics
-from tripos.api.statistics.sequential import stages
+from tripos.api.scoring import statistics
+from tripos.api.scoring.statistics.sequential import stages
 
 
 def test_stages_double_and_end_with_every_round():

@@ -4,8 +4,8 @@ from collections import Counter
 import pytest
 from scipy import stats
 
-from tripos.api.statistics import compare, tables
-from tripos.api.statistics.intervals import proportion
+from tripos.api.scoring.statistics import compare, tables
+from tripos.api.scoring.statistics.intervals import proportion
 
 
 @pytest.mark.parametrize(("ahead", "behind"), [(6, 0), (12, 3), (60, 41), (300, 250)])

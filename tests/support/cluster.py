@@ -16,7 +16,7 @@ from tests.support.relay import Relay
 from tests.support.scripted_model import ScriptedModel
 from tests.support.servers import RedisServer, free_port, until
 from tripos.client import Client
-from tripos.core.reports import Summary
+from tripos.schema.summary import Summary
 
 _ROOT = Path(__file__).parents[2]
 

@@ -16,7 +16,7 @@ from typing import Any
 from tests.support.cluster import Cluster, Service
 from tests.support.scripted_model import Call, Reply, adds_up
 from tests.support.servers import until
-from tripos.core.reports import Summary
+from tripos.schema.summary import Summary
 
 _SCORES = {"counts", "accuracy", "interval", "pass_at_k", "maj_at_k", "by_subject", "losses"}
 

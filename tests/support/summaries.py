@@ -1,6 +1,6 @@
 """A summary to test with, where no run is needed to make one."""
 
-from tripos.core.reports import Summary
+from tripos.schema.summary import Summary
 
 _TABLES = ["pass_at_k", "maj_at_k", "by_subject", "by_level", "by_subject_and_level", "losses"]
 _RECORDS = ["counts", "endings", "usage", "judge_usage", "settings"]

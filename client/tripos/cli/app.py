@@ -9,7 +9,7 @@ from typer.core import TyperCommand
 
 from tripos.cli.commands import analysis, control, judging, problems, results, run, services, suite
 from tripos.cli.views.text import say
-from tripos.core.errors import InputError, TriposError
+from tripos.schema.errors import InputError, TriposError
 
 _COMMANDS: list[Callable[..., None]] = [
     *(run.run, results.tabulate, results.export, results.compare, judging.grade, judging.rejudge),

@@ -1,17 +1,18 @@
 """`tripos run --dry-run`."""
 
-from tripos.api import batches
-from tripos.api.store.order import sampling_seed
+from tripos.api.runs import batches
+from tripos.api.scheduling.order import sampling_seed
 from tripos.cli.operator import OperatorFlags
 from tripos.cli.starting import for_server, for_this_machine, traits_of
 from tripos.cli.views.plan import show_plan
 from tripos.cli.views.text import warn
-from tripos.core import solvers
-from tripos.core.errors import InputError
-from tripos.core.models import Endpoints
-from tripos.core.reports import Status, WorkerInfo
-from tripos.core.requests import SOLVERS, RunRequest
+from tripos.models import Endpoints
 from tripos.problems import Source
+from tripos.schema import solvers
+from tripos.schema.errors import InputError
+from tripos.schema.requests import RunRequest
+from tripos.schema.settings import SOLVERS
+from tripos.schema.status import Status, WorkerInfo
 from tripos.solver.registry import Registry
 from tripos.solver.rehearsal import first_request
 

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from tripos.cli.views.text import warn
-from tripos.core.errors import InputError
-from tripos.core.requests import Sampling
-from tripos.core.text import read_text
+from tripos.runtime.text import read_text
+from tripos.schema.errors import InputError
+from tripos.schema.settings import Sampling
 
 R = TypeVar("R", bound=BaseModel)
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import typer
 
-from tripos.cli.local import folder
 from tripos.cli.signals import two_stage
 from tripos.cli.views import disagreements
 from tripos.cli.views.progress import progress
 from tripos.cli.views.summary import show_summary
 from tripos.cli.views.text import count, excerpt, say, show_json, warn
 from tripos.client import AttemptFilter, Client, Summary, TriposError
-from tripos.core.reports import SETTLED
+from tripos.local import folder
+from tripos.schema.summary import SETTLED
 
 REGRESSION = 3
 

@@ -10,12 +10,13 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from tripos.cli.local.models import start_local_models, with_judge_model
 from tripos.cli.operator import OperatorFlags
 from tripos.cli.views.disagreements import Disagreements
 from tripos.cli.views.text import count, say
-from tripos.core.records import GradeItem, Verdict
-from tripos.core.requests import Judging
+from tripos.local.models import start_local_models, with_judge_model
+from tripos.schema.grade import Verdict
+from tripos.schema.problem import GradeItem
+from tripos.schema.settings import Judging
 
 _ROWS_AT_ONCE = 64
 

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from tripos.cli.local.host import Host
 from tripos.cli.operator import OperatorFlags
 from tripos.client import ApiError, Client, Summary
-from tripos.core.errors import InputError
-from tripos.core.folders import DATABASE, run_of
-from tripos.core.settings import Settings
-from tripos.core.suite_folders import suite_of
+from tripos.local.host import Host
+from tripos.runtime.settings import Settings
+from tripos.schema.errors import InputError
+from tripos.schema.folders import DATABASE, run_of
+from tripos.suites.folders import suite_of
 
 
 class ForeignFolder(InputError):

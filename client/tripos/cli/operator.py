@@ -9,11 +9,11 @@ from pydantic import ValidationError
 
 from tripos.cli.flags import given
 from tripos.cli.views.text import say
-from tripos.core.errors import InputError
+from tripos.schema.errors import InputError
 
 if TYPE_CHECKING:
-    from tripos.core.models import Endpoints
-    from tripos.core.settings import Settings
+    from tripos.models import Endpoints
+    from tripos.runtime.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ class OperatorFlags:
     def settings(self) -> "Settings":
         """The `TRIPOS_*` variables, with the flags over them."""
 
-        from tripos.core import open_files
-        from tripos.core.settings import Settings
+        from tripos.runtime import open_files
+        from tripos.runtime.settings import Settings
 
         chosen = given(
             model=self.model,
@@ -74,7 +74,7 @@ class OperatorFlags:
         return settings
 
     def endpoints(self) -> "Endpoints":
-        from tripos.core.models import Endpoints
+        from tripos.models import Endpoints
 
         stream = False if self.no_stream else None
         return Endpoints.load(self.config, self.base_url, self.model, api=self.api, stream=stream)

@@ -4,18 +4,18 @@ import asyncio
 import threading
 from contextlib import AbstractAsyncContextManager, suppress
 
-from tripos.cli.local.host import Host
-from tripos.cli.local.models import start_local_models
+from tripos.broker import open_broker
+from tripos.broker.base import Broker, Handler
 from tripos.cli.operator import OperatorFlags
 from tripos.cli.signals import two_stage
 from tripos.cli.views.text import say, warn
 from tripos.client import Client
-from tripos.core import logs
-from tripos.core.broker import open_broker
-from tripos.core.broker.base import Broker, Handler
-from tripos.core.jobs import Role
-from tripos.core.reports import Status, WorkerInfo
-from tripos.core.worker import run_worker
+from tripos.local.host import Host
+from tripos.local.models import start_local_models
+from tripos.runtime import logs
+from tripos.runtime.worker import run_worker
+from tripos.schema.jobs import Role
+from tripos.schema.status import Status, WorkerInfo
 
 
 def serve(machine: OperatorFlags, address: str, port: int) -> None:

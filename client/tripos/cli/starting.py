@@ -4,16 +4,17 @@ import os
 from contextlib import suppress
 
 from tripos.cli.follow import follow
-from tripos.cli.local import folder
-from tripos.cli.local.host import Host
-from tripos.cli.local.models import resolve, with_judge_model
 from tripos.cli.operator import OperatorFlags
 from tripos.cli.views.text import count, say, warn
 from tripos.client import Client, InputError, Submission, TriposError
-from tripos.core import solvers
-from tripos.core.models import Endpoints, is_local
-from tripos.core.reports import Summary
-from tripos.core.requests import SOLVERS, Judging, RunRequest, RunSettings
+from tripos.local import folder
+from tripos.local.host import Host
+from tripos.local.models import resolve, with_judge_model
+from tripos.models import Endpoints, is_local
+from tripos.schema import solvers
+from tripos.schema.requests import RunRequest
+from tripos.schema.settings import SOLVERS, Judging, RunSettings
+from tripos.schema.summary import Summary
 from tripos.solver.registry import Registry
 
 _VERBS = {"created": "Starting", "extended": "Extending", "rejudged": "Re-judging"}

@@ -2,13 +2,18 @@
 
 from tripos.client.client import Client, Submission
 from tripos.client.transport import ApiError, Unreachable
-from tripos.core.analysis import ProblemFilter, ProblemRow
-from tripos.core.errors import InputError, TriposError
-from tripos.core.records import GradeItem, Problem, Verdict
-from tripos.core.reports import Attempt, AttemptFilter, Comparison, Dataset, Status, Summary
-from tripos.core.requests import Budget, Judging, RunRequest
-from tripos.core.suites import Suite, SuiteRequest
-from tripos.core.tables import Table
+from tripos.schema.analysis import ProblemFilter, ProblemRow
+from tripos.schema.attempts import Attempt, AttemptFilter
+from tripos.schema.comparison import Comparison
+from tripos.schema.errors import InputError, TriposError
+from tripos.schema.grade import Verdict
+from tripos.schema.problem import GradeItem, Problem
+from tripos.schema.requests import RunRequest
+from tripos.schema.settings import Budget, Judging
+from tripos.schema.status import Dataset, Status
+from tripos.schema.summary import Summary
+from tripos.suites.cells import Suite, SuiteRequest
+from tripos.suites.tables import Table
 
 __all__ = [
     "ApiError",

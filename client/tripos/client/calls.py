@@ -9,7 +9,7 @@ import httpx
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from tripos.client.transport import Transport
-from tripos.core.errors import TriposError
+from tripos.schema.errors import TriposError
 
 T = TypeVar("T")
 

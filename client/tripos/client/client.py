@@ -14,29 +14,18 @@ from pydantic import BaseModel, ValidationError
 from tripos.client import streams
 from tripos.client.suites import SuiteCalls
 from tripos.client.transport import Backoff, Transport
-from tripos.core.analysis import ProblemFilter, ProblemPage, ProblemRow
-from tripos.core.errors import InputError
-from tripos.core.limits import MAX_PAGE
-from tripos.core.offers import OfferedModels
-from tripos.core.records import GradeItem, Verdict
-from tripos.core.reports import (
-    Attempt,
-    AttemptFilter,
-    Comparison,
-    Dataset,
-    ExportFormat,
-    Status,
-    Summary,
-    Verdicts,
-)
-from tripos.core.requests import (
-    AuditRequest,
-    Budget,
-    GradeRequest,
-    Judging,
-    ReviewRequest,
-    RunRequest,
-)
+from tripos.schema.analysis import ProblemFilter, ProblemPage, ProblemRow
+from tripos.schema.attempts import Attempt, AttemptFilter, ExportFormat, Verdicts
+from tripos.schema.comparison import Comparison
+from tripos.schema.errors import InputError
+from tripos.schema.grade import Verdict
+from tripos.schema.limits import MAX_PAGE
+from tripos.schema.offers import OfferedModels
+from tripos.schema.problem import GradeItem
+from tripos.schema.requests import AuditRequest, GradeRequest, ReviewRequest, RunRequest
+from tripos.schema.settings import Budget, Judging
+from tripos.schema.status import Dataset, Status
+from tripos.schema.summary import Summary
 
 R = TypeVar("R", bound=BaseModel)
 

@@ -9,10 +9,10 @@ from urllib.parse import quote
 from pydantic import ValidationError
 
 from tripos.client.calls import BaseClient
-from tripos.core.errors import InputError
-from tripos.core.requests import Budget
-from tripos.core.suites import Suite, SuitePlan, SuiteRequest, SuiteState, faults, refuse
-from tripos.core.tables import Table
+from tripos.schema.errors import InputError
+from tripos.schema.settings import Budget
+from tripos.suites.cells import Suite, SuitePlan, SuiteRequest, SuiteState, faults, refuse
+from tripos.suites.tables import Table
 
 _FIRST_WAIT_SECONDS, _LAST_WAIT_SECONDS = 0.1, 1.0
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import httpx
 
-from tripos.core.errors import InputError, TriposError
+from tripos.schema.errors import InputError, TriposError
 
 # A server that has never answered is more likely a mistyped address than a restart.
 _FIRST_CONTACT_SECONDS = 2.0

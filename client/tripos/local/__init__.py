@@ -6,8 +6,8 @@ from typing import Literal
 
 from tripos.cli.operator import OperatorFlags
 from tripos.client import Client
-from tripos.core.settings import SandboxKind
 from tripos.local.client import LocalClient
+from tripos.runtime.settings import SandboxKind
 
 __all__ = ["connect"]
 

@@ -10,18 +10,19 @@ from typing import Any
 from pydantic import SecretStr
 
 from tripos.cli import starting
-from tripos.cli.local.host import Host
-from tripos.cli.local.models import with_judge_model
 from tripos.cli.operator import OperatorFlags
 from tripos.cli.suites import running
 from tripos.client import Budget, Client, GradeItem, Judging, Submission, Summary, Verdict
 from tripos.client.client import checked
 from tripos.client.suites import checked_suite
-from tripos.core.models import Endpoints
-from tripos.core.requests import RunRequest, RunSettings
-from tripos.core.settings import Settings
-from tripos.core.suites import Suite, SuitePlan, SuiteRequest, SuiteState
+from tripos.local.host import Host
+from tripos.local.models import with_judge_model
+from tripos.models import Endpoints
+from tripos.runtime.settings import Settings
+from tripos.schema.requests import RunRequest
+from tripos.schema.settings import RunSettings
 from tripos.solver.registry import Registry
+from tripos.suites.cells import Suite, SuitePlan, SuiteRequest, SuiteState
 
 _PATIENCE_SECONDS = 10
 

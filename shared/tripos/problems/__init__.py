@@ -4,11 +4,16 @@ Three steps, each of which imports only those before it: `formats` turn bytes in
 turn rows into problems, and `sources` say where the bytes are.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from tripos.problems.fields import FIELDS
 from tripos.problems.selection import Selection, select, subsample
 from tripos.problems.sources import Source, load_dataset, load_grade_items, load_source, load_upload
 from tripos.problems.sources.catalog import datasets
-from tripos.problems.suite_file import load_suite
+
+if TYPE_CHECKING:
+    from tripos.suites.file import load_suite
 
 __all__ = [
     "FIELDS",
@@ -23,3 +28,10 @@ __all__ = [
     "select",
     "subsample",
 ]
+
+
+def __getattr__(name: str) -> object:
+    # A suite's file names sources of problems, so its reader imports this package.
+    if name == "load_suite":
+        return import_module("tripos.suites.file").load_suite
+    raise AttributeError(name)

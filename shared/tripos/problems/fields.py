@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from tripos.core.errors import InputError
+from tripos.schema.errors import InputError
 
 # In order of preference. A name is compared without its case, spaces and punctuation.
 _USUAL = {

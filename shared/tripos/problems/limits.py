@@ -1,6 +1,6 @@
 """How large a source may be. docs/problems.md states these."""
 
-from tripos.core import limits
+from tripos.schema import limits
 
 MAX_COLUMNS = 16_384
 """As many as a spreadsheet has."""

@@ -5,9 +5,9 @@ from itertools import islice
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from tripos.core.errors import InputError
 from tripos.problems import limits
 from tripos.problems.fields import Fields
+from tripos.schema.errors import InputError
 
 Warn = Callable[[str], None]
 Cells = Mapping[str, Any]

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tripos.core.errors import InputError
-from tripos.core.records import Problem
 from tripos.problems.fields import subject_key
 from tripos.problems.math_ids import task_id
 from tripos.problems.rows import listed
+from tripos.schema.errors import InputError
+from tripos.schema.problem import Problem
 
 _VALUES_NAMED = 1000
 

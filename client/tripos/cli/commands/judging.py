@@ -36,8 +36,8 @@ def grade(
     from tripos.cli import flags, grading
     from tripos.cli.operator import OperatorFlags
     from tripos.cli.views.text import warn
-    from tripos.core.requests import Judging
     from tripos.problems import load_grade_items
+    from tripos.schema.settings import Judging
 
     machine = OperatorFlags(base_url=base_url, config=config, api=api, no_stream=no_stream)
     machine.check(server)

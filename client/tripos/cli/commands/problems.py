@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tripos.cli.commands import options
-from tripos.core.errors import InputError
+from tripos.schema.errors import InputError
 
 
 def datasets(json: options.Json = False, server: options.Server = None) -> None:

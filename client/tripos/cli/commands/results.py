@@ -6,7 +6,7 @@ import typer
 
 from tripos.cli.commands import options
 from tripos.cli.commands.suite import Tags
-from tripos.core.errors import InputError
+from tripos.schema.errors import InputError
 
 
 def tabulate(
@@ -23,9 +23,9 @@ def tabulate(
         raise InputError("Choose one of --csv, --grid and --json.")
 
     from tripos.cli import lookup
-    from tripos.cli.local.folder import read_reports
     from tripos.cli.views import grids, text
     from tripos.cli.views.summary import show_summary
+    from tripos.local.folder import read_reports
 
     try:
         with lookup.find(run, server) as (client, summary, _):

@@ -7,7 +7,7 @@ import typer
 
 from tripos.cli.commands import options
 from tripos.cli.commands.options import limits, operator, problems, solving
-from tripos.core.errors import InputError
+from tripos.schema.errors import InputError
 
 # The tiny model writes 5 tokens a second on two cores, and repeats itself until it is stopped.
 _TINY_DEMO = {"max_turns": 1, "max_tokens": 128}
@@ -146,8 +146,8 @@ def run(
     from tripos.cli import flags, follow, starting
     from tripos.cli.operator import OperatorFlags
     from tripos.cli.views.text import warn
-    from tripos.core.requests import RunRequest
     from tripos.problems import Selection, load_source
+    from tripos.schema.requests import RunRequest
 
     if len(sources) > 1 or len(set(models or ())) > 1:
         raise InputError(

@@ -5,15 +5,15 @@ from contextlib import closing
 from pathlib import Path
 
 from tripos.api.errors import NotFound
-from tripos.api.store.reader import Store
-from tripos.api.tables import views
+from tripos.api.runs.reader import Store
+from tripos.api.suites.tables import views
 from tripos.cli import lookup
 from tripos.cli.operator import OperatorFlags
 from tripos.client import ApiError, Client, InputError
-from tripos.core.folders import DATABASE, run_of
-from tripos.core.suite_folders import suite_of
-from tripos.core.suites import SuiteState
-from tripos.core.tables import Table
+from tripos.schema.folders import DATABASE, run_of
+from tripos.suites.cells import SuiteState
+from tripos.suites.folders import suite_of
+from tripos.suites.tables import Table
 
 
 class _Stored:

@@ -7,26 +7,28 @@ from pathlib import Path
 
 import typer
 
-from tripos.api import suite_batches
-from tripos.api.store import suite_plan
-from tripos.api.store.database import Database
+from tripos.api.db.database import Database
+from tripos.api.suites import batches as suite_batches
+from tripos.api.suites import plan as suite_plan
 from tripos.cli import follow, lookup, starting
-from tripos.cli.local import folder
-from tripos.cli.local.host import Host
 from tripos.cli.operator import OperatorFlags
 from tripos.cli.signals import two_stage
 from tripos.cli.suites.showing import Look, progress
 from tripos.cli.views.text import count, say, warn
 from tripos.client import Budget, Client, InputError, TriposError
-from tripos.core import open_files, suite_folders
-from tripos.core.folders import replace
-from tripos.core.models import Endpoints
-from tripos.core.reports import SETTLED, Status, WorkerInfo
-from tripos.core.requests import RunRequest
-from tripos.core.settings import Settings
-from tripos.core.suites import Suite, SuiteCell, SuitePlan, SuiteRequest, refuse, run_request
-from tripos.problems.suite_file import SuiteFile, read_suite
+from tripos.local import folder
+from tripos.local.host import Host
+from tripos.models import Endpoints
+from tripos.runtime import open_files
+from tripos.runtime.settings import Settings
+from tripos.schema.folders import replace
+from tripos.schema.requests import RunRequest
+from tripos.schema.status import Status, WorkerInfo
+from tripos.schema.summary import SETTLED
 from tripos.solver.registry import Registry
+from tripos.suites import folders as suite_folders
+from tripos.suites.cells import Suite, SuiteCell, SuitePlan, SuiteRequest, refuse, run_request
+from tripos.suites.file import SuiteFile, read_suite
 
 
 def read(file: str, budget: Budget) -> SuiteFile:

@@ -16,9 +16,9 @@ from rich.text import Text
 from tripos.cli.views.progress import Notices, Pace
 from tripos.cli.views.table import show_table
 from tripos.cli.views.text import count, duration, excerpt, plain, say, show, show_json, warn, write
-from tripos.core.errors import InputError
-from tripos.core.suites import CellState, SuitePlan, SuiteState
-from tripos.core.tables import Format, Metric, Table, render
+from tripos.schema.errors import InputError
+from tripos.suites.cells import CellState, SuitePlan, SuiteState
+from tripos.suites.tables import Format, Metric, Table, render
 
 _LOG_EVERY_SECONDS = 10
 _ACTIONS = {

@@ -2,7 +2,7 @@
 
 from tripos.cli.views.table import show_table
 from tripos.cli.views.text import count, excerpt, say, show_records
-from tripos.core.analysis import ProblemRow
+from tripos.schema.analysis import ProblemRow
 
 _ANSWERS = 3
 _MARKS = {"correct": " (correct)", "undecided": " (undecided)", "incorrect": ""}

@@ -5,7 +5,8 @@ from itertools import islice
 
 from tripos.cli.views.table import show_table
 from tripos.cli.views.text import count, excerpt, percent, show, span
-from tripos.core.reports import Attempt, Comparison, Flip, Side
+from tripos.schema.attempts import Attempt
+from tripos.schema.comparison import Comparison, Flip, Side
 
 _MOST_ROWS = 20
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tripos.cli.views.text import count, excerpt, say
-from tripos.core.metadata import HARNESS, VERDICT
-from tripos.core.reports import Attempt
+from tripos.schema.attempts import Attempt
+from tripos.schema.metadata import HARNESS, VERDICT
 
 _MOST_LISTED = 20
 _VERDICT_WITHIN = 1000

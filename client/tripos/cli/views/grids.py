@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from tripos.cli.views.table import show_table
 from tripos.cli.views.text import write
-from tripos.core.csv_safe import cell
-from tripos.core.reports import Attempt
+from tripos.runtime.csv_safe import cell
+from tripos.schema.attempts import Attempt
 
 Grid = Mapping[str, Sequence[bool | None]]
 

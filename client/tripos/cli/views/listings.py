@@ -2,7 +2,8 @@
 
 from tripos.cli.views.table import show_table
 from tripos.cli.views.text import count, percent, say, show, show_json, span
-from tripos.core.reports import Status, Summary
+from tripos.schema.status import Status
+from tripos.schema.summary import Summary
 
 
 def show_runs(runs: list[Summary], *, filtered: bool = False) -> None:

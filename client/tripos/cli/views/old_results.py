@@ -4,12 +4,12 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from tripos.api.statistics import interval
+from tripos.api.scoring.statistics import interval
 from tripos.cli.views import grids
 from tripos.cli.views.text import percent, say, show, show_json, span, warn
-from tripos.core.errors import InputError
-from tripos.core.reports import Counts, Score
 from tripos.problems import autogenbench
+from tripos.schema.errors import InputError
+from tripos.schema.summary import Counts, Score
 
 
 def show_old_results(folder: Path, *, as_csv: bool, as_json: bool) -> None:

@@ -4,12 +4,12 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 
-from tripos.api.batches import Batch
+from tripos.api.runs.batches import Batch
 from tripos.cli.views.request import show_request
 from tripos.cli.views.summary import describe
 from tripos.cli.views.table import show_table
 from tripos.cli.views.text import count, excerpt, show, show_json
-from tripos.core.models import RequestPreview
+from tripos.models import RequestPreview
 from tripos.problems import Source
 
 _EXAMPLES = 5

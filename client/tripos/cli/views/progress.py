@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tripos.cli.views.text import duration, percent, say, span
-from tripos.core.reports import Summary
+from tripos.schema.summary import Summary
 
 _LOG_EVERY_SECONDS = 10
 _PACE_OVER_SECONDS = 600

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from tripos.cli.views.text import show
-from tripos.core.models import RequestPreview
+from tripos.models import RequestPreview
 
 _TEXTS = ("system", "instructions", "messages", "input", "prompt")
 

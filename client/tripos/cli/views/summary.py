@@ -2,9 +2,9 @@
 
 from tripos.cli.views.table import show_table
 from tripos.cli.views.text import count, duration, percent, show, span
-from tripos.core.records import Usage
-from tripos.core.reports import Counts, Rate, Score, Summary
-from tripos.core.requests import RunSettings
+from tripos.schema.settings import RunSettings
+from tripos.schema.summary import Counts, Rate, Score, Summary
+from tripos.schema.usage import Usage
 
 
 def show_summary(summary: Summary) -> None:

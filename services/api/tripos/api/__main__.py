@@ -8,10 +8,10 @@ import uvicorn
 
 from tripos.api import pages
 from tripos.api.app import create_app
-from tripos.core import logs, open_files
-from tripos.core.broker import open_broker
-from tripos.core.errors import InputError, TriposError
-from tripos.core.settings import Settings
+from tripos.broker import open_broker
+from tripos.runtime import logs, open_files
+from tripos.runtime.settings import Settings
+from tripos.schema.errors import InputError, TriposError
 
 
 async def serve(settings: Settings, host: str, port: int) -> None:

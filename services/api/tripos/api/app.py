@@ -10,11 +10,6 @@ from fastapi import FastAPI, Security
 from fastapi.security import HTTPBearer
 
 from tripos.api import pages
-from tripos.api.access import Access
-from tripos.api.dispatcher import Dispatcher
-from tripos.api.metrics import Metrics
-from tripos.api.middleware import CheckRequests, too_large
-from tripos.api.report_folders import FOLLOW_CHANGES, ReportFolders
 from tripos.api.routes import (
     analysis,
     attempts,
@@ -30,9 +25,14 @@ from tripos.api.routes import (
     suites,
     tables,
 )
-from tripos.api.store.reader import Store
-from tripos.core.broker.base import Broker
-from tripos.core.settings import Settings
+from tripos.api.routes.access import Access
+from tripos.api.routes.metrics import Metrics
+from tripos.api.routes.middleware import CheckRequests, too_large
+from tripos.api.runs.reader import Store
+from tripos.api.runs.report_folders import FOLLOW_CHANGES, ReportFolders
+from tripos.api.scheduling.dispatcher import Dispatcher
+from tripos.broker.base import Broker
+from tripos.runtime.settings import Settings
 
 _DESCRIPTION = """\
 Measure how well a model or an agent does mathematics: submit problems, follow the run, and read

@@ -1,6 +1,6 @@
 """What the API refuses, beside bad input."""
 
-from tripos.core.errors import InputError, TriposError
+from tripos.schema.errors import InputError, TriposError
 
 
 class NotFound(InputError):

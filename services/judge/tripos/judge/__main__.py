@@ -1,7 +1,7 @@
 """The judge's container runs this. Elsewhere there is `tripos worker judge`."""
 
-from tripos.core.worker import main
 from tripos.judge.worker import open_judge
+from tripos.runtime.worker import main
 
 if __name__ == "__main__":
     main(open_judge)

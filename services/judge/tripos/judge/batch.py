@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from tripos.core.records import GradeItem, Verdict
-from tripos.core.requests import Judging
 from tripos.judge.modes import without_model
+from tripos.schema.grade import Verdict
+from tripos.schema.problem import GradeItem
+from tripos.schema.settings import Judging
 
 if TYPE_CHECKING:
-    from tripos.core.models import Endpoints
+    from tripos.models import Endpoints
 
 
 def grade_items(

@@ -5,9 +5,9 @@ Its quirks are kept on purpose, so that scores can be set beside published ones.
 
 import re
 
-from tripos.core.jobs import Judgement
-from tripos.core.records import Verdict
 from tripos.judge.verdicts import digest, shorten
+from tripos.schema.grade import Verdict
+from tripos.schema.jobs import Judgement
 
 _REPLACEMENTS = (
     ("\n", ""),

@@ -1,6 +1,6 @@
 """The function of a judging job, as a stock `rq worker --serializer json` imports it."""
 
-from tripos.core.broker.redis.stock import perform
+from tripos.broker.redis.stock import perform
 from tripos.judge.worker import open_judge
 
 

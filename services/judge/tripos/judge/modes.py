@@ -3,13 +3,14 @@
 import logging
 from typing import Literal
 
-from tripos.core import thinking
-from tripos.core.errors import InputError
-from tripos.core.jobs import Judgement
-from tripos.core.records import GradeItem, Verdict
-from tripos.core.requests import Judging
 from tripos.judge import exact, rules
 from tripos.judge.extract.wrappers import is_blank
+from tripos.schema import thinking
+from tripos.schema.errors import InputError
+from tripos.schema.grade import Verdict
+from tripos.schema.jobs import Judgement
+from tripos.schema.problem import GradeItem
+from tripos.schema.settings import Judging
 
 
 def grade(

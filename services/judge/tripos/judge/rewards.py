@@ -10,11 +10,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from tripos.core import thinking
-from tripos.core.errors import InputError
 from tripos.judge import echo, formulas, rules
 from tripos.judge.evaluated import is_number
 from tripos.judge.parse.tree import Relation
+from tripos.schema import thinking
+from tripos.schema.errors import InputError
 
 log = logging.getLogger(__name__)
 

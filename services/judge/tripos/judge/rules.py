@@ -2,8 +2,6 @@
 
 from contextlib import suppress
 
-from tripos.core.jobs import Judgement
-from tripos.core.records import Decision, Fault, Verdict
 from tripos.judge import limits
 from tripos.judge.asked import Asked, Want, read_problem
 from tripos.judge.compare.match import Context, Match, best
@@ -19,6 +17,8 @@ from tripos.judge.parse.notation import squeeze
 from tripos.judge.parse.readings import Answer
 from tripos.judge.values.arithmetic import NotAFormula, Undefined
 from tripos.judge.verdicts import digest, shorten
+from tripos.schema.grade import Decision, Fault, Verdict
+from tripos.schema.jobs import Judgement
 
 _TOO_LARGE = "The answer is too long, too deeply nested or too large to work out."
 _DOUBTS = {

@@ -6,17 +6,17 @@ import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from tripos.core.broker.base import Broker, Handler
-from tripos.core.errors import InputError
-from tripos.core.jobs import Blocked, Failed, Job, Judged, JudgeJob, Judgement, Outcome
-from tripos.core.models import Endpoints, ModelError, Models, ModelUnavailable, Patience
-from tripos.core.models.endpoints import NO_MODEL
-from tripos.core.reports import WorkerInfo
-from tripos.core.requests import Prices
-from tripos.core.settings import Settings
+from tripos.broker.base import Broker, Handler
 from tripos.judge.model.asking import JudgeModel, unanswered
 from tripos.judge.model.controls import Trials
 from tripos.judge.modes import needs_model, without_model
+from tripos.models import Endpoints, ModelError, Models, ModelUnavailable, Patience
+from tripos.models.endpoints import NO_MODEL
+from tripos.runtime.settings import Settings
+from tripos.schema.errors import InputError
+from tripos.schema.jobs import Blocked, Failed, Job, Judged, JudgeJob, Judgement, Outcome
+from tripos.schema.settings import Prices
+from tripos.schema.status import WorkerInfo
 
 
 @asynccontextmanager

@@ -1,6 +1,6 @@
 """The solver's container runs this. Elsewhere there is `tripos worker solver`."""
 
-from tripos.core.worker import main
+from tripos.runtime.worker import main
 from tripos.solver.worker import open_solver
 
 if __name__ == "__main__":

@@ -6,14 +6,15 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple, NoReturn, Protocol
 
-from tripos.core.broker import progress
-from tripos.core.jobs import SolveJob
-from tripos.core.models import Completion, ModelError, ModelUnavailable
-from tripos.core.records import Usage, storable
-from tripos.core.requests import Prices, Sampling
+from tripos.broker import progress
+from tripos.models import Completion, ModelError, ModelUnavailable
+from tripos.sandbox.base import Execution, Language, Sandbox, SandboxError, Workspace
+from tripos.schema.fields import storable
+from tripos.schema.jobs import SolveJob
+from tripos.schema.settings import Prices, Sampling
+from tripos.schema.usage import Usage
 from tripos.solver.journal import Journal
 from tripos.solver.prompting import plain_text
-from tripos.solver.sandbox.base import Execution, Language, Sandbox, SandboxError, Workspace
 
 _SEEDS = 2**31
 _SEED_STEP = 1_000_003

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from tripos.core import thinking
-from tripos.core.jobs import FIRST_EDITION, SolveJob
-from tripos.core.models import Completion
-from tripos.core.records import Usage
+from tripos.models import Completion
+from tripos.sandbox.base import Execution, Language
+from tripos.schema import thinking
+from tripos.schema.jobs import FIRST_EDITION, SolveJob
+from tripos.schema.usage import Usage
 from tripos.solver import replies
 from tripos.solver.calls import Calls, TurnCap
 from tripos.solver.prompting import fill
-from tripos.solver.sandbox.base import Execution, Language
 from tripos.solver.transcript import EXECUTOR, Transcript
 
 if TYPE_CHECKING:

@@ -1,11 +1,11 @@
 """The function of a solving job, as a stock `rq worker --serializer json` imports it."""
 
-from tripos.core.broker.base import Broker
-from tripos.core.broker.redis.stock import perform
-from tripos.core.jobs import Job, SolveJob
-from tripos.core.models import Endpoints
-from tripos.core.settings import Settings
-from tripos.core.worker import Opened
+from tripos.broker.base import Broker
+from tripos.broker.redis.stock import perform
+from tripos.models import Endpoints
+from tripos.runtime.settings import Settings
+from tripos.runtime.worker import Opened
+from tripos.schema.jobs import Job, SolveJob
 from tripos.solver.worker import open_solver
 
 

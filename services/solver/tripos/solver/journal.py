@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from pydantic import Field, ValidationError
 
-from tripos.core.broker import progress
-from tripos.core.jobs import SolveJob
-from tripos.core.models import Completion
-from tripos.core.records import Record, Usage
-from tripos.core.solvers import BUILT_IN
-from tripos.solver.sandbox.base import Execution
+from tripos.broker import progress
+from tripos.models import Completion
+from tripos.sandbox.base import Execution
+from tripos.schema.fields import Record
+from tripos.schema.jobs import SolveJob
+from tripos.schema.solvers import BUILT_IN
+from tripos.schema.usage import Usage
 
 
 class Key(NamedTuple):

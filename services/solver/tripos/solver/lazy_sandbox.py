@@ -5,8 +5,8 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from typing import Self
 
-from tripos.core.settings import Settings
-from tripos.solver.sandbox import Sandbox, backends
+from tripos.runtime.settings import Settings
+from tripos.sandbox import Sandbox, backends
 
 OpenSandbox = Callable[[Settings], AbstractAsyncContextManager[Sandbox]]
 

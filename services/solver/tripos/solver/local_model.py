@@ -14,8 +14,8 @@ from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from typing import IO
 
-from tripos.core.errors import InputError, TriposError
-from tripos.core.models import Endpoint, Endpoints
+from tripos.models import Endpoint, Endpoints
+from tripos.schema.errors import InputError, TriposError
 
 DEFAULT = "HuggingFaceTB/SmolLM2-360M-Instruct"
 # A model this small often repeats itself until it is stopped.

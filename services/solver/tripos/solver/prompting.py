@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from importlib.resources import files
 from typing import Any
 
-from tripos.core.jobs import SolveJob
+from tripos.schema.jobs import SolveJob
 
 PLACEHOLDER = "{problem}"
 _PROMPTS = files("tripos.solver") / "prompts"

@@ -10,10 +10,10 @@ from dataclasses import replace
 from functools import cache, partial, reduce
 from importlib.metadata import entry_points
 
-from tripos.core import solvers
-from tripos.core.errors import InputError
-from tripos.core.jobs import FIRST_EDITION, SolveJob
-from tripos.core.solvers import BUILT_IN, RECORDED, Traits
+from tripos.schema import solvers
+from tripos.schema.errors import InputError
+from tripos.schema.jobs import FIRST_EDITION, SolveJob
+from tripos.schema.solvers import BUILT_IN, RECORDED, Traits
 from tripos.solver.prompting import shipped_prompts
 from tripos.solver.strategy import Strategy
 

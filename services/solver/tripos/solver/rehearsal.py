@@ -4,15 +4,15 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
-from tripos.core.errors import InputError
-from tripos.core.jobs import EDITION, Provenance, SolveJob, Ticket
-from tripos.core.models import Endpoint, Endpoints, ModelUnavailable, RequestPreview, preview
-from tripos.core.requests import RunSettings, Sampling
-from tripos.core.solvers import check_api
+from tripos.models import Endpoint, Endpoints, ModelUnavailable, RequestPreview, preview
+from tripos.sandbox.base import SandboxError
+from tripos.schema.errors import InputError
+from tripos.schema.jobs import EDITION, Provenance, SolveJob, Ticket
+from tripos.schema.settings import RunSettings, Sampling
+from tripos.schema.solvers import check_api
 from tripos.solver.calls import Calls
 from tripos.solver.prompting import for_base_model
 from tripos.solver.registry import Registry
-from tripos.solver.sandbox.base import SandboxError
 from tripos.solver.solving import solve
 
 

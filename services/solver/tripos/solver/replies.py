@@ -4,8 +4,8 @@ import re
 import textwrap
 from typing import NamedTuple
 
-from tripos.core import thinking
-from tripos.solver.sandbox.base import Language
+from tripos.sandbox.base import Language
+from tripos.schema import thinking
 
 _OPENING = re.compile(r"(?<!`)(`{3,}|^[ \t]*~{3,}(?=[A-Za-z]))[ \t]*\{?\.?([\w+-]*)", re.MULTILINE)
 _REST_OF_LINE = re.compile(r".{0,2000}")  # bounded, as one long line may hold countless fences

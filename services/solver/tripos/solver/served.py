@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from tripos.core.jobs import Provenance, Solved, SolveJob
-from tripos.core.models import Completion, Models
-from tripos.core.records import Usage
-from tripos.core.served import Served
+from tripos.models import Completion, Models
+from tripos.schema.jobs import Provenance, Solved, SolveJob
+from tripos.schema.served import Served
+from tripos.schema.usage import Usage
 
 
 async def identify(job: SolveJob, models: Models) -> Solved:

@@ -8,14 +8,14 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from tripos.core import limits
-from tripos.core.jobs import Blocked, Failed, Outcome, Provenance, Solved, SolveJob
-from tripos.core.models import ContextOverflow, ModelError, ModelUnavailable
-from tripos.core.records import Ending
+from tripos.models import ContextOverflow, ModelError, ModelUnavailable
+from tripos.sandbox.base import SandboxError
+from tripos.schema import limits
+from tripos.schema.jobs import Blocked, Failed, Outcome, Provenance, Solved, SolveJob
+from tripos.schema.message import Ending
 from tripos.solver import served
 from tripos.solver.calls import Calls, TurnCap
 from tripos.solver.chat import Chat
-from tripos.solver.sandbox.base import SandboxError
 from tripos.solver.strategy import Strategy
 from tripos.solver.transcript import Transcript
 

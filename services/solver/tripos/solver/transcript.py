@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tripos.core.models import Completion
-from tripos.core.records import Message
+from tripos.models import Completion
+from tripos.sandbox.base import Execution
+from tripos.schema.message import Message
 from tripos.solver import replies
 from tripos.solver.prompting import text_of
-from tripos.solver.sandbox.base import Execution
 
 EXECUTOR = "executor"
 

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from tripos.core.errors import InputError
 from tripos.problems.autogenbench.checker import read_verdict
 from tripos.problems.rows import Reading, Warn
 from tripos.problems.sources.autogenbench import (
@@ -12,6 +11,7 @@ from tripos.problems.sources.autogenbench import (
     saved_text,
     tasks_in,
 )
+from tripos.schema.errors import InputError
 
 
 def read_grid(folder: Path, warn: Warn | None = None) -> dict[str, list[bool | None]]:

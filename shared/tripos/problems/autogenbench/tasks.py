@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from tripos.core.errors import InputError
-from tripos.core.records import Problem
 from tripos.problems.layouts.autogenbench import TEMPLATE
 from tripos.problems.math_ids import task_id
 from tripos.problems.rows import Warn
 from tripos.problems.selection import select
 from tripos.problems.sources import catalog, load_source
+from tripos.schema.errors import InputError
+from tripos.schema.problem import Problem
 
 TASKS_FILE = Path("Tasks/math_two_agents.jsonl")
 

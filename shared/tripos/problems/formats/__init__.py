@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-from tripos.core.errors import InputError
-from tripos.core.text import encoding_of
 from tripos.problems.formats import archives
 from tripos.problems.formats.delimited import read_delimited
 from tripos.problems.formats.folders import Folder
 from tripos.problems.formats.json_text import read_json, starts_as_json
 from tripos.problems.rows import Reading, Row
+from tripos.runtime.text import encoding_of
+from tripos.schema.errors import InputError
 
 # How much of a file, and of a stream, tells its encoding.
 _FILE_HEAD = 2**24

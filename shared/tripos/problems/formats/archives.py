@@ -14,9 +14,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, cast
 
-from tripos.core.errors import InputError
 from tripos.problems.formats.folders import Folder
 from tripos.problems.rows import Reading
+from tripos.schema.errors import InputError
 
 _BROKEN = (
     OSError,

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import IO
 
-from tripos.core.errors import InputError
 from tripos.problems import limits
 from tripos.problems.formats import tables
 from tripos.problems.formats.decimal_commas import with_decimal_points
 from tripos.problems.formats.tables import Line
 from tripos.problems.rows import Damaged, Reading, Row
+from tripos.schema.errors import InputError
 
 _SEPARATORS = ",;\t|"
 _ROUNDED = re.compile(r"-?\d[.,]\d{2,5}E\+[1-9]\d")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from typing import IO, NamedTuple
 
-from tripos.core.errors import InputError
 from tripos.problems.rows import Reading, listed
+from tripos.schema.errors import InputError
 
 _DATA = re.compile(r"\.(?:jsonl?|ndjson|csv|tsv|parquet|xlsx|eval)(?:\.(?:gz|bz2|xz|zst))?$", re.I)
 # Hidden files, macOS's and Excel's droppings, and the settings of AutoGenBench and of the hub.

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from tripos.core.errors import InputError
 from tripos.problems.formats.folders import choose_split
 from tripos.problems.rows import Reading
+from tripos.schema.errors import InputError
 
 Keyed = Iterable[tuple[str | None, object]]
 

@@ -7,10 +7,10 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import IO, NamedTuple
 
-from tripos.core.errors import InputError
 from tripos.problems import limits
 from tripos.problems.formats import json_documents, tables
 from tripos.problems.rows import Damaged, Reading, Row
+from tripos.schema.errors import InputError
 
 _GAP = re.compile(r"(?:[\s,\ufeff\x1e\x1a\x00]++|(?:#|//|```)[^\n]*+)*+")
 _LEADING_ID = re.compile(r'\{\s*"id"\s*:\s*"([^"\\\n]{1,100})"\s*,')

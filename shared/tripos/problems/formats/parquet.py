@@ -6,10 +6,10 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tripos.core.errors import InputError
 from tripos.problems import limits
 from tripos.problems.formats import tables
 from tripos.problems.rows import Reading, Row
+from tripos.schema.errors import InputError
 
 _VALUE_BYTES = 16
 _BATCH_ROWS = 256

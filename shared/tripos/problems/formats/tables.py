@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from tripos.core.errors import InputError
 from tripos.problems.limits import MAX_COLUMNS
 from tripos.problems.rows import Damaged, Reading, Row, listed
+from tripos.schema.errors import InputError
 
 HEADER_WITHIN = 50
 """How many lines of titles and notes may stand above the header."""

@@ -11,13 +11,13 @@ from typing import IO, Any
 
 import openpyxl
 
-from tripos.core.errors import InputError
 from tripos.problems import limits
 from tripos.problems.damage import DATE_CAUSE
 from tripos.problems.formats import tables
 from tripos.problems.formats.folders import Folder
 from tripos.problems.formats.tables import Line
 from tripos.problems.rows import Damaged, Reading, Row, listed
+from tripos.schema.errors import InputError
 
 _FULL_CELL = 32_767
 

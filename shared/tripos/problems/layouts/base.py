@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from tripos.core.metadata import HARNESS, MODEL, VERDICT
 from tripos.problems.formats.folders import Folder
 from tripos.problems.rows import Cells, Reading, Row
+from tripos.schema.metadata import HARNESS, MODEL, VERDICT
 
 FolderReader = Callable[[Folder, Reading], Iterator[Row] | None]
 """The rows of a layout that takes several files, or None if the folder is not of it."""

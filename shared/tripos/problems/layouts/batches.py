@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from tripos.core.errors import InputError
 from tripos.problems.fields import cell
 from tripos.problems.formats import read_member
 from tripos.problems.formats.folders import Folder
 from tripos.problems.layouts import base, values
 from tripos.problems.layouts.base import Layout, Unanswered, as_map
 from tripos.problems.rows import Cells, Reading, Row
+from tripos.schema.errors import InputError
 
 _OWN = ("custom_id", "response", "error", "result")
 _RESULTS = ("succeeded", "errored", "canceled", "expired")

@@ -4,9 +4,6 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from tripos.core import limits
-from tripos.core.metadata import FINISH_REASON, VERDICT
-from tripos.core.records import storable
 from tripos.problems import damage
 from tripos.problems.fields import cell, plain, subject_key
 from tripos.problems.layouts import metadata, options, values
@@ -15,6 +12,9 @@ from tripos.problems.layouts.entry import Entry
 from tripos.problems.layouts.responses import recorded
 from tripos.problems.layouts.values import BadValue
 from tripos.problems.rows import Reading, Row, listed
+from tripos.schema import limits
+from tripos.schema.fields import storable
+from tripos.schema.metadata import FINISH_REASON, VERDICT
 
 _PARTS = ("context", "options")
 _VAGUE_NAMES = ("text", "content", "statement", "inputs", "label", "key", "correct")

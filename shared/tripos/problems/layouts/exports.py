@@ -3,10 +3,10 @@
 import json
 from contextlib import suppress
 
-from tripos.core import csv_safe
-from tripos.core.metadata import FINISH_REASON
 from tripos.problems.layouts.base import Layout
 from tripos.problems.rows import Cells, Reading, Row
+from tripos.runtime import csv_safe
+from tripos.schema.metadata import FINISH_REASON
 
 _OF_AN_ATTEMPT = {"problem_id", "repeat", "status", "ending"}
 

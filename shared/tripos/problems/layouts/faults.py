@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from tripos.core.errors import InputError
 from tripos.problems.limits import MAX_FAULTS
 from tripos.problems.rows import Reading
+from tripos.schema.errors import InputError
 
 _CAUSES_SHOWN = 10
 _PLACES_SHOWN = 6

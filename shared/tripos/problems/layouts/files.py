@@ -6,12 +6,12 @@ from itertools import chain, islice
 from posixpath import basename, dirname, join
 from typing import IO
 
-from tripos.core.errors import InputError
 from tripos.problems.formats import folders, open_file, read_member
 from tripos.problems.formats.folders import Folder
 from tripos.problems.layouts import batches, evalscope, inspect, lm_eval, matharena, opencompass
 from tripos.problems.layouts.base import FolderReader
 from tripos.problems.rows import Cells, Reading, Row
+from tripos.schema.errors import InputError
 
 _FOLDER_READERS: tuple[FolderReader, ...] = (inspect.read_folder, matharena.read_folder)
 # Harnesses leave summaries beside their logs, or in the folders above them.

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from tripos.core.errors import InputError
-from tripos.core.metadata import is_cut_off
-from tripos.core.records import GradeItem
 from tripos.problems.layouts import read_entries
 from tripos.problems.layouts.entry import Entry
 from tripos.problems.layouts.metadata import for_each_response
 from tripos.problems.rows import Reading, Row
+from tripos.schema.errors import InputError
+from tripos.schema.metadata import is_cut_off
+from tripos.schema.problem import GradeItem
 
 _REPEATS_SHOWN = 20
 _KINDS_SHOWN = 200

@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from tripos.core.errors import InputError
 from tripos.problems.layouts import base, values
 from tripos.problems.layouts.base import Alternatives, Layout, as_map
 from tripos.problems.rows import Cells, Reading, Row
+from tripos.schema.errors import InputError
 
 _PRINTED = ("predictions", "gold", "choices", "gold_index", "metrics")
 """Some versions store these as Python prints them."""

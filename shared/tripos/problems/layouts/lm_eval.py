@@ -4,10 +4,10 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from tripos.core.errors import InputError
 from tripos.problems.layouts import base, values
 from tripos.problems.layouts.base import Alternatives, Layout, as_map
 from tripos.problems.rows import Cells, Reading, Row
+from tripos.schema.errors import InputError
 
 SAMPLES = r"samples_.+_(\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl"
 """The group is the date, which names the file `results_DATE.json` that knows the model."""

@@ -6,12 +6,12 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
-from tripos.core.records import storable
 from tripos.problems import limits
 from tripos.problems.layouts.base import PerResponse, without
 from tripos.problems.layouts.entry import Entry
 from tripos.problems.layouts.options import squeezed
 from tripos.problems.rows import Damaged, Reading
+from tripos.schema.fields import storable
 
 _LETTERS = tuple("ABCDE")
 _DEEPEST = 20

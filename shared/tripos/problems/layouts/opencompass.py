@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from itertools import zip_longest
 
-from tripos.core.errors import InputError
 from tripos.problems.layouts import base
 from tripos.problems.layouts.base import Layout
 from tripos.problems.rows import Cells, Reading, Row
+from tripos.schema.errors import InputError
 
 _VERDICTS = ("correct", "is_correct", "cascade_correct")
 

@@ -14,9 +14,6 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from operator import attrgetter
 
-from tripos.core import limits, metadata
-from tripos.core.errors import InputError
-from tripos.core.records import Problem, storable
 from tripos.problems.layouts import read_entries
 from tripos.problems.layouts.entry import Entry
 from tripos.problems.layouts.faults import Faults
@@ -24,6 +21,10 @@ from tripos.problems.layouts.metadata import for_each_response
 from tripos.problems.limits import MAX_UPLOAD_ROWS, SAMPLE_POOL
 from tripos.problems.rows import Reading, Row, listed
 from tripos.problems.selection import Candidate, Selection
+from tripos.schema import limits, metadata
+from tripos.schema.errors import InputError
+from tripos.schema.fields import storable
+from tripos.schema.problem import Problem
 
 _SEED_FILE = re.compile(r"(?<![a-z])(?:rs|seed)[-_=]?\d+", re.I)
 # Repeats that differ in one of these are of different experiments.

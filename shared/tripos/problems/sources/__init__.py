@@ -9,10 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-from tripos.core import limits, metadata
-from tripos.core.errors import InputError
-from tripos.core.records import GradeItem, Problem, storable
-from tripos.core.solvers import RECORDED
 from tripos.problems.formats.folders import stem
 from tripos.problems.layouts.files import file_rows
 from tripos.problems.layouts.grading import to_grade_items
@@ -21,6 +17,11 @@ from tripos.problems.rows import Reading, Row, Warn, listed
 from tripos.problems.selection import Selection, select
 from tripos.problems.sources import autogenbench, catalog, local
 from tripos.problems.sources.named import load_named
+from tripos.schema import limits, metadata
+from tripos.schema.errors import InputError
+from tripos.schema.fields import storable
+from tripos.schema.problem import GradeItem, Problem
+from tripos.schema.solvers import RECORDED
 
 _NOTES = (metadata.HARNESS, metadata.VERDICT)
 _EVERYTHING = Selection()

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from tripos.core import limits
-from tripos.core.errors import InputError
-from tripos.core.text import read_text
 from tripos.problems.layouts.responses import as_response
 from tripos.problems.math_ids import subject_of
 from tripos.problems.rows import Reading, Row
+from tripos.runtime.text import read_text
+from tripos.schema import limits
+from tripos.schema.errors import InputError
 
 _TRIAL_FILES = ("prompt.txt", "expected_answer.txt", "console_log.txt", "checker_messages.json")
 

@@ -10,13 +10,13 @@ from typing import Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from tripos.core.errors import InputError
-from tripos.core.records import Problem
-from tripos.core.reports import Dataset
-from tripos.core.requests import Request
-from tripos.core.text import read_text
 from tripos.problems.math_ids import task_id
 from tripos.problems.rows import listed
+from tripos.runtime.text import read_text
+from tripos.schema.errors import InputError
+from tripos.schema.problem import Problem
+from tripos.schema.settings import Request
+from tripos.schema.status import Dataset
 
 OWN_FOLDERS = "TRIPOS_BENCHMARKS"
 _SHIPPED = Path(__file__).parents[1] / "benchmarks"

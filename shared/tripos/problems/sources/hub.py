@@ -12,11 +12,11 @@ from urllib.parse import quote
 import huggingface_hub as hf
 from huggingface_hub import errors
 
-from tripos.core.errors import InputError
 from tripos.problems.formats.folders import Folder
 from tripos.problems.layouts.files import chosen_rows
 from tripos.problems.rows import Reading, Row, listed
 from tripos.problems.sources.hub_parts import choose_parts
+from tripos.schema.errors import InputError
 
 LOCAL_COPY = "To use a local copy, give its file or folder in place of the name."
 _ROWS_COMPARED = 2000

@@ -3,9 +3,9 @@
 from fnmatch import fnmatchcase
 from typing import Any
 
-from tripos.core.errors import InputError
 from tripos.problems.formats import folders
 from tripos.problems.rows import Reading, listed
+from tripos.schema.errors import InputError
 
 
 def choose_parts(

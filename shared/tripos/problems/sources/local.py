@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from tripos.core.errors import InputError
 from tripos.problems.formats import folders
 from tripos.problems.formats.folders import Folder
 from tripos.problems.layouts import files
 from tripos.problems.math_ids import subject_of
 from tripos.problems.rows import Reading, Row
 from tripos.problems.sources import autogenbench
+from tripos.schema.errors import InputError
 
 
 def read_path(source: str, reading: Reading) -> Iterator[Row]:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from tripos.core.errors import InputError, TriposError
-from tripos.core.records import Problem
 from tripos.problems.layouts.base import without
 from tripos.problems.layouts.problems import to_problems
 from tripos.problems.rows import Reading, Row, Warn
 from tripos.problems.selection import Selection
 from tripos.problems.sources import catalog, local
 from tripos.problems.sources.catalog import Benchmark, Copy
+from tripos.schema.errors import InputError, TriposError
+from tripos.schema.problem import Problem
 
 
 def load_named(name: str, warn: Warn | None, *, skip_bad: bool) -> tuple[list[Problem], Reading]:

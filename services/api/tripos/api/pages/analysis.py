@@ -8,11 +8,13 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
+from tripos.api.db import runs
 from tripos.api.errors import NotFound
 from tripos.api.pages.responses import PageRoute, Position, chosen_in, page, store_of
-from tripos.api.store import analysis, listing, runs
-from tripos.core.analysis import ProblemDetail, ProblemFilter
-from tripos.core.reports import Attempt, AttemptFilter
+from tripos.api.runs import listing
+from tripos.api.scoring import analysis
+from tripos.schema.analysis import ProblemDetail, ProblemFilter
+from tripos.schema.attempts import Attempt, AttemptFilter
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from tripos.core.analysis import TokenCurve
-from tripos.core.reports import Comparison
+from tripos.schema.analysis import TokenCurve
+from tripos.schema.comparison import Comparison
 
 
 class CurveDot(NamedTuple):

@@ -18,7 +18,7 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
 from tripos.api.pages.mathml import typeset
-from tripos.core.records import storable
+from tripos.schema.fields import storable
 
 SHOWN_CHARS = 60_000
 """Of one text. A longer one keeps its head and its tail, where the answer is."""

@@ -8,9 +8,10 @@ from functools import cache
 from pathlib import Path
 
 from tripos.api.pages.templating import environment
-from tripos.api.store import listing
-from tripos.api.store.reader import Store
-from tripos.core.reports import Attempt, AttemptFilter, Summary
+from tripos.api.runs import listing
+from tripos.api.runs.reader import Store
+from tripos.schema.attempts import Attempt, AttemptFilter
+from tripos.schema.summary import Summary
 
 LISTED = 300
 IN_FULL = 20

@@ -12,9 +12,9 @@ from starlette.concurrency import run_in_threadpool
 
 from tripos.api.errors import NotFound
 from tripos.api.pages.templating import environment
-from tripos.api.store.reader import Store
-from tripos.core import limits
-from tripos.core.errors import InputError, TriposError
+from tripos.api.runs.reader import Store
+from tripos.schema import limits
+from tripos.schema.errors import InputError, TriposError
 
 Position = Annotated[int, Query(ge=0, le=limits.MAX_ATTEMPTS)]
 

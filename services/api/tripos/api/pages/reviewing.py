@@ -6,10 +6,12 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
+from tripos.api.db import runs
+from tripos.api.db.schema import attempts
 from tripos.api.pages.responses import PageRoute, page, store_of
-from tripos.api.store import answers, listing, runs, suspects
-from tripos.api.store.schema import attempts
-from tripos.core.reports import AttemptFilter
+from tripos.api.review import answers, suspects
+from tripos.api.runs import listing
+from tripos.schema.attempts import AttemptFilter
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 

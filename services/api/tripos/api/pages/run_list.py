@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, Literal
 
-from tripos.core.records import Record
-from tripos.core.reports import Summary
+from tripos.schema.fields import Record
+from tripos.schema.summary import Summary
 
 _KEYS: dict[str, Callable[[Summary], Any]] = {
     "newest": lambda run: -run.created_at.timestamp(),

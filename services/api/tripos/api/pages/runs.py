@@ -10,14 +10,15 @@ from starlette.concurrency import run_in_threadpool
 from tripos.api.errors import NotFound
 from tripos.api.pages.responses import PageRoute, Position, chosen_in, page, store_of
 from tripos.api.pages.run_list import RunFilter, choices
-from tripos.api.store import listing
-from tripos.core import limits
-from tripos.core.broker.base import BrokerDown
-from tripos.core.errors import TriposError
-from tripos.core.offers import offered
-from tripos.core.reports import AttemptFilter, Status
-from tripos.core.requests import SOLVERS, RunSettings
+from tripos.api.runs import listing
+from tripos.broker.base import BrokerDown
 from tripos.problems import datasets
+from tripos.schema import limits
+from tripos.schema.attempts import AttemptFilter
+from tripos.schema.errors import TriposError
+from tripos.schema.offers import offered
+from tripos.schema.settings import SOLVERS, RunSettings
+from tripos.schema.status import Status
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 

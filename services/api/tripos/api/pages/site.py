@@ -7,11 +7,11 @@ from fastapi.responses import RedirectResponse, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
 
-from tripos.api.access import POLICY
 from tripos.api.pages import analysis, reviewing, runs, suites
 from tripos.api.pages.mathml import typeset
 from tripos.api.pages.responses import error_page, page
 from tripos.api.pages.templating import environment
+from tripos.api.routes.access import POLICY
 
 
 def install(app: FastAPI) -> None:

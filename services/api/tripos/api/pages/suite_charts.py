@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from tripos.core.tables import Curve, Point
+from tripos.suites.tables import Curve, Point
 
 _LABEL_GAP = 16
 _MARGIN = 4

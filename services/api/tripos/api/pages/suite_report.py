@@ -6,9 +6,9 @@ from typing import Any
 from tripos.api.pages import report
 from tripos.api.pages.suite_charts import chart
 from tripos.api.pages.templating import environment
-from tripos.core.requests import RunSettings
-from tripos.core.suite_record import Document
-from tripos.core.suites import Suite
+from tripos.schema.settings import RunSettings
+from tripos.suites.cells import Suite
+from tripos.suites.resolved import Document
 
 _PLAIN = {"label", "row", "column"}
 

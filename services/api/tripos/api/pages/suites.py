@@ -3,10 +3,10 @@
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from tripos.api import statistics
 from tripos.api.pages import suite_report
 from tripos.api.pages.responses import PageRoute, page
-from tripos.api.tables import views
+from tripos.api.scoring import statistics
+from tripos.api.suites.tables import views
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 

@@ -3,9 +3,9 @@
 import json
 from typing import Literal, NamedTuple
 
-from tripos.core.records import Message
-from tripos.core.reports import Attempt
-from tripos.core.thinking import split
+from tripos.schema.attempts import Attempt
+from tripos.schema.message import Message
+from tripos.schema.thinking import split
 
 
 class Turn(NamedTuple):

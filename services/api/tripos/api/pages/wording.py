@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime
 
-from tripos.core.reports import Interval
+from tripos.schema.summary import Interval
 
 NOTHING = "–"
 

@@ -5,10 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
+from tripos.api.db import runs
 from tripos.api.routes.context import Api, RunRef
-from tripos.api.store import analysis, runs
-from tripos.core import limits
-from tripos.core.analysis import ProblemDetail, ProblemFilter, ProblemPage, TokenCurve
+from tripos.api.scoring import analysis
+from tripos.schema import limits
+from tripos.schema.analysis import ProblemDetail, ProblemFilter, ProblemPage, TokenCurve
 
 router = APIRouter(prefix="/v1/runs/{run}", tags=["analysis"])
 

@@ -9,8 +9,8 @@ from fastapi.responses import StreamingResponse
 from pydantic import ConfigDict, Field
 
 from tripos.api.routes.context import Api, RunRef
-from tripos.core import limits
-from tripos.core.reports import Attempt, AttemptFilter, AttemptPage
+from tripos.schema import limits
+from tripos.schema.attempts import Attempt, AttemptFilter, AttemptPage
 
 router = APIRouter(prefix="/v1/runs/{run}", tags=["attempts"])
 _CHUNK_CHARS = 200_000

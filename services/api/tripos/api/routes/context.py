@@ -8,13 +8,14 @@ from typing import Annotated
 import sqlalchemy as sa
 from fastapi import Depends, Path, Request
 
-from tripos.api.dispatcher import Dispatcher
-from tripos.api.store import runs
-from tripos.api.store.reader import Store
-from tripos.api.store.runs import Run
-from tripos.core.broker.base import Broker, BrokerDown
-from tripos.core.reports import Status, Summary
-from tripos.core.settings import Settings
+from tripos.api.db import runs
+from tripos.api.db.runs import Run
+from tripos.api.runs.reader import Store
+from tripos.api.scheduling.dispatcher import Dispatcher
+from tripos.broker.base import Broker, BrokerDown
+from tripos.runtime.settings import Settings
+from tripos.schema.status import Status
+from tripos.schema.summary import Summary
 
 _STATUS_SECONDS = 2
 

@@ -6,12 +6,13 @@ from typing import Annotated
 import sqlalchemy as sa
 from fastapi import APIRouter, Query
 
-from tripos.api.batches import with_judge_model
+from tripos.api.db import runs
+from tripos.api.db.runs import Run
 from tripos.api.routes.context import Api, RunRef
-from tripos.api.store import control, runs
-from tripos.api.store.runs import Run
-from tripos.core.reports import Summary
-from tripos.core.requests import Budget, Judging, Prices
+from tripos.api.runs import control
+from tripos.api.runs.batches import with_judge_model
+from tripos.schema.settings import Budget, Judging, Prices
+from tripos.schema.summary import Summary
 
 router = APIRouter(prefix="/v1/runs/{run}", tags=["control"])
 

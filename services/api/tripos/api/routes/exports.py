@@ -15,11 +15,11 @@ from pydantic import Field
 from tripos.api import pages
 from tripos.api.routes.attempts import AttemptQuery, chunks
 from tripos.api.routes.context import Api, RunRef
-from tripos.api.store import training
-from tripos.core import limits
-from tripos.core.csv_safe import cell
-from tripos.core.errors import InputError
-from tripos.core.reports import Attempt, ExportFormat
+from tripos.api.runs import training
+from tripos.runtime.csv_safe import cell
+from tripos.schema import limits
+from tripos.schema.attempts import Attempt, ExportFormat
+from tripos.schema.errors import InputError
 
 router = APIRouter(prefix="/v1/runs/{run}", tags=["attempts"])
 

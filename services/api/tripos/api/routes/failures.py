@@ -8,9 +8,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from tripos.api.errors import Conflict, NotFound
-from tripos.core.errors import InputError, TriposError
-from tripos.core.records import Record, storable
-from tripos.core.requests import Name, Tag, Word
+from tripos.schema.errors import InputError, TriposError
+from tripos.schema.fields import Record, storable
+from tripos.schema.settings import Name, Tag, Word
 
 _STATUSES = ((NotFound, 404), (Conflict, 409), (InputError, 422), (TriposError, 503))
 _SHOWN = 5

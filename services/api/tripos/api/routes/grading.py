@@ -7,14 +7,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, HTTPException, Request
 
-from tripos.api.batches import with_judge_model
 from tripos.api.errors import Unavailable
-from tripos.api.feed import why_unserved
 from tripos.api.routes.context import Api, Services
 from tripos.api.routes.failures import Error
-from tripos.api.store.claims import BATCH
-from tripos.core.broker.base import serving
-from tripos.core.jobs import (
+from tripos.api.runs.batches import with_judge_model
+from tripos.api.scheduling.claims import BATCH
+from tripos.api.scheduling.feed import why_unserved
+from tripos.broker.base import serving
+from tripos.schema.attempts import Verdicts
+from tripos.schema.grade import Verdict
+from tripos.schema.jobs import (
     RULES,
     Blocked,
     Failed,
@@ -25,9 +27,10 @@ from tripos.core.jobs import (
     Ticket,
     judging_lane,
 )
-from tripos.core.records import GradeItem, Verdict
-from tripos.core.reports import Verdicts, WorkerInfo
-from tripos.core.requests import GradeRequest, Judging
+from tripos.schema.problem import GradeItem
+from tripos.schema.requests import GradeRequest
+from tripos.schema.settings import Judging
+from tripos.schema.status import WorkerInfo
 
 router = APIRouter(tags=["grading"])
 

@@ -6,12 +6,12 @@ from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from tripos.api.db import runs
+from tripos.api.db.runs import Run
 from tripos.api.errors import Unavailable
 from tripos.api.routes.context import Api
-from tripos.api.store import runs
-from tripos.api.store.runs import Run
-from tripos.core.offers import OfferedModels, offered
-from tripos.core.reports import Status
+from tripos.schema.offers import OfferedModels, offered
+from tripos.schema.status import Status
 
 router = APIRouter(tags=["operations"])
 

@@ -4,10 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
 
+from tripos.api.db import runs
+from tripos.api.review import audits, reviews
 from tripos.api.routes.context import Api, RunRef
-from tripos.api.store import audits, reviews, runs
-from tripos.core.reports import Attempt, Summary
-from tripos.core.requests import AuditRequest, ReviewRequest
+from tripos.schema.attempts import Attempt
+from tripos.schema.requests import AuditRequest, ReviewRequest
+from tripos.schema.summary import Summary
 
 router = APIRouter(prefix="/v1/runs/{run}", tags=["reviews"])
 

@@ -12,9 +12,10 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from tripos.api.routes.context import Api, RunRef
 from tripos.api.routes.failures import BESIDE_A_STREAM
 from tripos.api.routes.tables import TagFilter
-from tripos.core.errors import TriposError
-from tripos.core.reports import Comparison, Summary
-from tripos.core.tables.tags import has_tags
+from tripos.schema.comparison import Comparison
+from tripos.schema.errors import TriposError
+from tripos.schema.summary import Summary
+from tripos.suites.tables.tags import has_tags
 
 router = APIRouter(tags=["runs"])
 

@@ -5,16 +5,16 @@ import secrets
 from collections.abc import Collection
 from contextlib import suppress
 
-from tripos.api.batches import Batch
+from tripos.api.db.runs import Run
 from tripos.api.routes.context import Services
-from tripos.api.store import submit
-from tripos.api.store.runs import Run
-from tripos.core.broker.base import BrokerDown, slots
-from tripos.core.errors import InputError
-from tripos.core.jobs import Solved, SolveJob, Ticket, solving_lane
-from tripos.core.reports import Status
-from tripos.core.requests import Sampling
-from tripos.core.served import Served
+from tripos.api.runs import submit
+from tripos.api.runs.batches import Batch
+from tripos.broker.base import BrokerDown, slots
+from tripos.schema.errors import InputError
+from tripos.schema.jobs import Solved, SolveJob, Ticket, solving_lane
+from tripos.schema.served import Served
+from tripos.schema.settings import Sampling
+from tripos.schema.status import Status
 
 _SECONDS = 8
 

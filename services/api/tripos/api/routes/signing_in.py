@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Request
 from fastapi.responses import RedirectResponse
 
-from tripos.api.access import COOKIE, SESSION_SECONDS
+from tripos.api.routes.access import COOKIE, SESSION_SECONDS
 
 router = APIRouter(include_in_schema=False)
 

@@ -11,15 +11,16 @@ from fastapi.openapi.models import Example
 from pydantic import ValidationError
 
 from tripos import problems as sources
-from tripos.api import batches
 from tripos.api.routes import served
 from tripos.api.routes.context import Api
 from tripos.api.routes.failures import describe
-from tripos.api.store.submit import submit
-from tripos.core.errors import InputError
-from tripos.core.reports import Dataset, Status, Summary
-from tripos.core.requests import RunRequest
-from tripos.core.solvers import RECORDED
+from tripos.api.runs import batches
+from tripos.api.runs.submit import submit
+from tripos.schema.errors import InputError
+from tripos.schema.requests import RunRequest
+from tripos.schema.solvers import RECORDED
+from tripos.schema.status import Dataset, Status
+from tripos.schema.summary import Summary
 
 router = APIRouter(tags=["runs"])
 

@@ -9,20 +9,23 @@ from fastapi import APIRouter, Body, Request, Response
 from fastapi.openapi.models import Example
 from fastapi.responses import HTMLResponse
 
-from tripos.api import pages, suite_batches
+from tripos.api import pages
+from tripos.api.db import suites
+from tripos.api.db.suites import StoredSuite
 from tripos.api.pages.suite_report import render_suite_report
 from tripos.api.routes import served
 from tripos.api.routes.context import Api, Services
 from tripos.api.routes.tables import MetricName, SuiteRef
-from tripos.api.store import suite_control, suite_plan, suites
-from tripos.api.store.suites import StoredSuite
-from tripos.api.suite_batches import SuiteBatch
-from tripos.api.tables import views
-from tripos.core import suite_folders
-from tripos.core.reports import Status
-from tripos.core.requests import Budget
-from tripos.core.served import Served
-from tripos.core.suites import Suite, SuitePlan, SuiteRequest, SuiteState
+from tripos.api.suites import batches as suite_batches
+from tripos.api.suites import control as suite_control
+from tripos.api.suites import plan as suite_plan
+from tripos.api.suites.batches import SuiteBatch
+from tripos.api.suites.tables import views
+from tripos.schema.served import Served
+from tripos.schema.settings import Budget
+from tripos.schema.status import Status
+from tripos.suites import folders as suite_folders
+from tripos.suites.cells import Suite, SuitePlan, SuiteRequest, SuiteState
 
 router = APIRouter(prefix="/v1/suites", tags=["suites"])
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Path, Query, Response
 
 from tripos.api.routes.context import Api
-from tripos.api.tables import views
-from tripos.core.tables import Table, render
+from tripos.api.suites.tables import views
+from tripos.suites.tables import Table, render
 
 router = APIRouter(tags=["suites"])
 

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from tripos.core.records import Decision, Fault
+from tripos.schema.grade import Decision, Fault
 
 HEDGES = "The response hedges between several answers."
 

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
-from tripos.core import thinking
 from tripos.judge import limits
 from tripos.judge.extract.found import NoAnswer
+from tripos.schema import thinking
 
 CODE = "\x02"
 """Stands, on a line of its own, where a program was."""

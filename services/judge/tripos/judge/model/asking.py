@@ -2,15 +2,17 @@
 
 import re
 
-from tripos.core.jobs import Judgement
-from tripos.core.models import ContextOverflow, ModelError, Models
-from tripos.core.records import GradeItem, Usage, Verdict
-from tripos.core.requests import Judging, Prices, Sampling
 from tripos.judge.asked import Want, read_problem
 from tripos.judge.model.question import question
 from tripos.judge.model.reply import Ruling, read_reply
 from tripos.judge.modes import without_model
 from tripos.judge.verdicts import digest, shorten
+from tripos.models import ContextOverflow, ModelError, Models
+from tripos.schema.grade import Verdict
+from tripos.schema.jobs import Judgement
+from tripos.schema.problem import GradeItem
+from tripos.schema.settings import Judging, Prices, Sampling
+from tripos.schema.usage import Usage
 
 
 class JudgeModel:

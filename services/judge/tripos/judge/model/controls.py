@@ -6,10 +6,11 @@ import time
 from dataclasses import dataclass
 from importlib.resources import files
 
-from tripos.core.jobs import Controls
-from tripos.core.models import ModelError, ModelUnavailable
-from tripos.core.records import GradeItem, Usage
 from tripos.judge.model.asking import JudgeModel
+from tripos.models import ModelError, ModelUnavailable
+from tripos.schema.jobs import Controls
+from tripos.schema.problem import GradeItem
+from tripos.schema.usage import Usage
 
 _KEPT_SECONDS = 120
 """For the jobs that a run had sent before the result reached it."""

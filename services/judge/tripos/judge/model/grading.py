@@ -4,12 +4,13 @@ import asyncio
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from tripos.core.models import Endpoints, ModelError, Models, ModelUnavailable
-from tripos.core.records import GradeItem, Verdict
-from tripos.core.requests import Judging, Limits
-from tripos.core.settings import Settings
 from tripos.judge.model.asking import JudgeModel, unanswered
 from tripos.judge.modes import needs_model, without_model
+from tripos.models import Endpoints, ModelError, Models, ModelUnavailable
+from tripos.runtime.settings import Settings
+from tripos.schema.grade import Verdict
+from tripos.schema.problem import GradeItem
+from tripos.schema.settings import Judging, Limits
 
 _LOOK_AHEAD = 1000
 

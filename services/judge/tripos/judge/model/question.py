@@ -8,11 +8,11 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from tripos.core.records import GradeItem
-from tripos.core.requests import Judging
 from tripos.judge.extract.wrappers import without_thinking
 from tripos.judge.limits import MODEL_RESPONSE_CHARS
 from tripos.judge.verdicts import digest
+from tripos.schema.problem import GradeItem
+from tripos.schema.settings import Judging
 
 _PROBLEM_CHARS, _END_CHARS, _NEARBY_CHARS = 1000, 1000, 200
 _LEFT_OUT = "[...]"

@@ -23,8 +23,8 @@ from autogen_core.models import (
 from autogen_core.tools import Tool, ToolSchema
 from pydantic import BaseModel
 
-from tripos.core.models import Completion
-from tripos.core.records import Usage
+from tripos.models import Completion
+from tripos.schema.usage import Usage
 
 Ask = Callable[[Sequence[Mapping[str, Any]], Mapping[str, Any]], Awaitable[Completion]]
 

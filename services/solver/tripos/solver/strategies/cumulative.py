@@ -3,7 +3,7 @@ a verifier keeps the sound ones, and a reporter answers from those."""
 
 import re
 
-from tripos.core.models import Completion
+from tripos.models import Completion
 from tripos.solver import Chat, replies
 
 _VERDICT = re.compile(r"(?:^|verdict)[\W_]*(sound|unsound)[\W_]*$", re.IGNORECASE)

@@ -1,1 +1,0 @@
-"""The API and the workers inside the command line's own process."""

@@ -1,0 +1,1 @@
+"""People's reviews, the audit of a grader, and suspect references."""

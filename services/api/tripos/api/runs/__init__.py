@@ -1,0 +1,1 @@
+"""Making, steering and listing runs. Most modules are functions of one transaction."""

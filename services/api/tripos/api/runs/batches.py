@@ -1,0 +1,189 @@
+"""Checks a submitted batch as a whole, and works out what identifies it."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from tripos import problems as sources
+from tripos.runtime.settings import Settings
+from tripos.schema import advice, limits, solvers
+from tripos.schema.errors import InputError
+from tripos.schema.problem import Problem
+from tripos.schema.requests import RunRequest
+from tripos.schema.settings import SOLVERS, Judging, RunSettings, Solving
+from tripos.schema.status import Status
+
+NO_MODEL = (
+    "No model is set. Name one as `model` in the request, or start the solver workers with "
+    "TRIPOS_MODEL or with an OAI_CONFIG_LIST, whose first entry is the default."
+)
+
+
+class Chosen(NamedTuple):
+    kept: list[Problem]
+    """Those that pass the filters."""
+    problems_hash: str
+    sample: dict[int, Problem]
+
+
+@dataclass(frozen=True)
+class Batch:
+    problems: dict[int, Problem]
+    """The subsample, by position in the whole list."""
+    settings: RunSettings
+    stem: str
+    source: str
+    named: bool
+    resume: bool
+    problems_hash: str
+    fingerprint: str
+    """Equal for batches of the same problems, model, solver, prompts and sampling."""
+    digest: str
+    """Equal for equal requests."""
+
+    @property
+    def recorded(self) -> bool:
+        return self.settings.is_recorded
+
+    @cached_property
+    def attempts(self) -> int:
+        return sum(map(self.repeats, self.problems.values()))
+
+    @cached_property
+    def judging(self) -> Judging:
+        return Judging(**{name: getattr(self.settings, name) for name in Judging.model_fields})
+
+    def matches(self, fingerprint: str, model: str | None) -> bool:
+        """Whether a stored run has this batch's identity. Either may have named no model when no
+        worker was up, and then stands for the model that the other has."""
+        ours = self.settings.model
+        if ours and model and ours != model:
+            return fingerprint == self.fingerprint
+        alike = (self.settings.model_copy(update={"model": m}) for m in (ours or model, None))
+        return fingerprint in (_fingerprint(self.problems_hash, each) for each in alike)
+
+    def repeats(self, problem: Problem) -> int:
+        return len(problem.recorded) if self.recorded else self.settings.repeat
+
+
+def choose(request: RunRequest, warn: Callable[[str], None]) -> Chosen:
+    recorded = request.is_recorded
+    given = request.problems or sources.load_dataset(request.dataset or "", warn=warn)
+    _check_rows(given, recorded=recorded)
+    kept = sources.select(given, subjects=request.subjects, levels=request.levels, ids=request.ids)
+    if not kept:
+        raise InputError("No problem matches the filters.")
+    problems_hash = _hash(
+        [p.id, p.problem, p.reference, p.subject, p.level, p.recorded if recorded else []]
+        for p in kept
+    )
+    sample = {at: kept[at] for at in sources.subsample(kept, request.subsample, request.seed)}
+    return Chosen(kept, problems_hash, sample)
+
+
+def prepare(
+    request: RunRequest,
+    operator: Settings,
+    status: Status,
+    warn: Callable[[str], None],
+    chosen: Chosen | None = None,
+) -> Batch:
+    recorded, traits = request.is_recorded, status.traits(request.solver)
+    check_solver(request.solver, status)
+    solvers.check(request.solver, traits, dict(request))
+    for text in advice.about(request):
+        warn(text)
+    kept, problems_hash, sample = chosen or choose(request, warn)
+    values = {name: getattr(request, name) for name in RunSettings.model_fields}
+    if recorded:
+        values["repeat"] = _recorded_repeat(request.repeat, kept)
+    elif request.model is None and traits.needs_model is not False:
+        values["model"] = operator.model or default_model(status)
+        # With no worker to ask yet, the first one to come decides.
+        if values["model"] is None and traits.needs_model and status.slots("solver"):
+            raise InputError(NO_MODEL)
+    values.update(with_judge_model(request, operator, values["model"]))
+    settings = RunSettings(**values)
+
+    batch = Batch(
+        problems=sample,
+        settings=settings,
+        stem=request.name or request.source or request.dataset or "run",
+        source=request.source or request.dataset or request.name or "run",
+        named=request.name is not None,
+        resume=request.name is not None if request.resume is None else request.resume,
+        problems_hash=problems_hash,
+        fingerprint=_fingerprint(problems_hash, settings),
+        digest=_hash(
+            [problems_hash, request.model_dump(exclude={"problems"}, exclude_defaults=True)]
+        ),
+    )
+    if batch.attempts > limits.MAX_ATTEMPTS:
+        raise InputError(
+            f"The problems times `repeat` make {batch.attempts:,} attempts; a run may have "
+            f"{limits.MAX_ATTEMPTS:,}."
+        )
+    return batch
+
+
+def default_model(status: Status) -> str | None:
+    return next((w.model for w in status.workers if w.role == "solver" and w.model), None)
+
+
+def with_judge_model(judging: Judging, operator: Settings, solver_model: str | None) -> Judging:
+    """The judging as it will be done, so that two that would do the same compare equal."""
+    model = None
+    if judging.judge in ("cascade", "llm"):
+        model = judging.judge_model or operator.judge_model
+    if judging.judge == "llm":
+        model = model or solver_model
+    chosen = {name: getattr(judging, name) for name in Judging.model_fields}
+    return Judging(**chosen | {"judge_model": model})
+
+
+def check_solver(solver: str, status: Status) -> None:
+    known = dict.fromkeys([*SOLVERS, *(name for w in status.workers for name in w.solvers)])
+    if solver not in known:
+        raise InputError(f"No worker has a `solver` {solver!r}. There are: {', '.join(known)}.")
+
+
+def _check_rows(problems: list[Problem], *, recorded: bool) -> None:
+    """Also gives each problem without an id its row number."""
+    rows: dict[str, int] = {}
+    for row, problem in enumerate(problems, 1):
+        problem.id = problem.id or str(row)
+        fault = None
+        if (first := rows.setdefault(problem.id, row)) != row:
+            fault = f"field `id`: {problem.id!r} is a duplicate of row {first}'s"
+        elif recorded and not problem.recorded:
+            fault = "field `response`: the `recorded` solver needs a `response` or `responses`"
+        elif not recorded and not problem.problem.strip():
+            fault = "field `problem`: it is empty"
+        if fault:
+            raise InputError(f"Row {row} (problems[{row - 1}]), {fault}.")
+
+
+def _recorded_repeat(asked: int, problems: list[Problem]) -> int:
+    most = max(len(problem.recorded) for problem in problems)
+    if asked not in (1, most):
+        raise InputError(
+            f"`repeat` is {asked}, but the recorded responses set it, and there are {most} to a "
+            "problem. Leave it out."
+        )
+    return most
+
+
+def _fingerprint(problems_hash: str, settings: RunSettings) -> str:
+    # Stored fingerprints must match in later versions, which may have more settings.
+    solving = settings.model_dump(include=set(Solving.model_fields), exclude_defaults=True)
+    return _hash([problems_hash, solving])
+
+
+def _hash(values: Iterable[object]) -> str:
+    digest = hashlib.sha256()
+    for value in values:
+        digest.update(json.dumps(value, sort_keys=True).encode() + b"\n")
+    return digest.hexdigest()

@@ -1,0 +1,225 @@
+"""Finds attempts, and puts each together with its problem, transcript and earlier verdicts."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from itertools import accumulate
+from typing import Any
+
+import sqlalchemy as sa
+
+from tripos.api.db import derived
+from tripos.api.db.runs import Run
+from tripos.api.db.schema import attempts, earlier_verdicts, problems, scores, transcripts
+from tripos.api.runs import search
+from tripos.schema.attempts import Attempt, AttemptFilter
+from tripos.schema.blobs import unpack
+from tripos.schema.metadata import of_repeat
+
+_a, _p, _s, _t = attempts.c, problems.c, scores.c, transcripts.c
+_PASS_RATE = sa.cast(_s.correct, sa.Double) / sa.func.nullif(
+    sa.cast(_s.correct + _s.incorrect + _s.undecided, sa.Double), 0, type_=sa.Double
+)
+_SIZES = sa.select(
+    _t.attempt,
+    sa.func.coalesce(sa.func.length(_t.response), 0)
+    + sa.func.coalesce(sa.func.length(_t.messages), 0),
+).where(_t.attempt.in_(sa.bindparam("ids")))
+_ONLY = {
+    "to_review": derived.TO_REVIEW,
+    "to_audit": derived.TO_AUDIT,
+    "reviewed": derived.REVIEWED,
+    "changed": derived.CHANGED,
+}
+_BRIEF = (
+    sa.select(
+        attempts,
+        *_p["subject", "level", "problem", "reference", "metadata"],
+        _p.id.label("problem_id"),
+        _t.response,
+        derived.VERDICT.label("final"),
+        derived.LOSS.label("loss"),
+    )
+    .join_from(attempts, problems, (_p.run == _a.run) & (_p.position == _a.position))
+    .outerjoin(transcripts, _t.attempt == _a.id)
+    .where(_a.id.in_(sa.bindparam("ids")))
+)
+_WHOLE = _BRIEF.add_columns(_t.messages)
+_EARLIER = (
+    earlier_verdicts.select()
+    .where(earlier_verdicts.c.attempt.in_(sa.bindparam("ids")))
+    .order_by(earlier_verdicts.c.id)
+)
+
+
+def page(
+    db: sa.Connection, run: Run, wanted: AttemptFilter, offset: int, limit: int
+) -> tuple[list[int], int]:
+    """The ids on a page, and how many attempts match in all."""
+    if wanted.search:
+        ids = list(matching(db, run.id, wanted))
+        total, ids = len(ids), ids[offset : offset + limit]
+    else:
+        query, tallied = _select(run.id, wanted), _tallied(run, wanted)
+        count = query.with_only_columns(sa.func.count()).order_by(None)
+        total = (db.scalar(count) or 0) if tallied is None else tallied
+        query = query.offset(offset).limit(min(limit, total - offset))
+        ids = list(db.scalars(query)) if offset < total else []
+    return ids, total
+
+
+def matching(db: sa.Connection, run: str, wanted: AttemptFilter) -> Iterable[int]:
+    """The id of every attempt that matches, in the order in which they are listed."""
+    return _searched(db, run, wanted, _select(run, wanted))
+
+
+def neighbours(
+    db: sa.Connection, run: str, wanted: AttemptFilter, attempt: int
+) -> tuple[int | None, int | None]:
+    """The matches before and after an attempt, which itself may have ceased to match."""
+    order = _a["position", "repeat"]
+    here, place = (
+        sa.tuple_(*order),
+        tuple(db.execute(sa.select(*order).filter_by(id=attempt)).one()),
+    )
+    matches = _select(run, wanted).order_by(None)
+    before = matches.where(here < place).order_by(*(column.desc() for column in order))
+    queries = before, matches.where(here > place).order_by(*order)
+    found = (_searched(db, run, wanted, q if wanted.search else q.limit(1)) for q in queries)
+    previous, following = (next(iter(ids), None) for ids in found)
+    return previous, following
+
+
+def examples(db: sa.Connection, run: str, count: int) -> list[int]:
+    """Attempts that show a run: lost ones first, each kind of loss in turn, from all over the run,
+    and one of each problem before a second of any."""
+    query = sa.select(sa.func.min(_a.id), _a.position, derived.LOSS.label("loss"))
+    query = query.where(_a.run == run, _a.stage.in_(["judged", "failed"]))
+    rows = list(db.execute(query.group_by("position", "loss").order_by("position", "loss")))
+    random.Random(0).shuffle(rows)
+    ranked, of_problem, of_loss = [], Counter[int](), Counter[str]()
+    for attempt, position, loss in sorted(rows, key=lambda row: row.loss is None):
+        ranked.append((loss is None, of_problem[position], of_loss[loss], attempt))
+        of_problem[position] += 1
+        of_loss[loss] += 1
+    return [attempt for *_, attempt in sorted(ranked)[:count]]
+
+
+def after(
+    db: sa.Connection, run: str, wanted: AttemptFilter, place: tuple[int, int], limit: int
+) -> Sequence[sa.Row[int, int, int]]:
+    """The id, position and repeat of the next attempts beyond a position and repeat."""
+    beyond = sa.tuple_(_a.position, _a.repeat) > place
+    query = sa.select(_a.id, _a.position, _a.repeat).where(*_conditions(run, wanted), beyond)
+    return db.execute(query.order_by(_a.position, _a.repeat).limit(limit)).all()
+
+
+def belongs(db: sa.Connection, run: str, attempt: int) -> bool:
+    return 0 <= attempt < 2**63 and db.scalar(sa.select(_a.run).where(_a.id == attempt)) == run
+
+
+def load(db: sa.Connection, ids: Sequence[int], *, whole: bool, blind: bool) -> Iterator[Attempt]:
+    """The rows are read at once. Each is unpacked only when its turn comes."""
+    earlier = defaultdict(list)
+    for verdict in db.execute(_EARLIER, {"ids": ids}).mappings():
+        earlier[verdict["attempt"]].append(dict(verdict))
+    found = db.execute(_WHOLE if whole else _BRIEF, {"ids": ids}).mappings()
+    rows = {row["id"]: row for row in found}
+
+    def unpacked(row: Mapping[Any, Any]) -> Attempt:
+        judgement = {} if blind else _judgement(row) | {"earlier": earlier[row["id"]]}
+        return Attempt.model_validate(_work(row, whole) | judgement)
+
+    return (unpacked(rows[attempt]) for attempt in ids if attempt in rows)
+
+
+def within_bytes(db: sa.Connection, ids: list[int], room: int) -> list[int]:
+    """The first of them, and as many more as have their stored transcripts fit in `room`."""
+    sizes = dict(db.execute(_SIZES, {"ids": ids}).all())
+    totals = accumulate(sizes.get(attempt, 0) for attempt in ids)
+    return ids[: max(1, sum(total <= room for total in totals))]
+
+
+def _tallied(run: Run, wanted: AttemptFilter) -> int | None:
+    """How many match, where the tally already says so, which spares a look at every attempt."""
+    asked = wanted.model_dump(include=set(AttemptFilter.model_fields), exclude_none=True)
+    match list(asked.items()):
+        case []:
+            return run.total
+        case [("verdict", verdict)]:
+            return run.tally.get(f"count:{verdict}", 0)
+        case [("loss", loss)]:
+            return run.tally.get(f"loss:{loss}", 0)
+        case [("only", "to_review" | "reviewed" | "changed" as key)]:
+            return run.tally.get(key, 0)
+    return None
+
+
+def _select(run: str, wanted: AttemptFilter) -> sa.Select[int]:
+    order = _a["drawn",] if wanted.only == "to_audit" else _a["position", "repeat"]
+    return sa.select(_a.id).where(*_conditions(run, wanted)).order_by(*order)
+
+
+def _searched(
+    db: sa.Connection, run: str, wanted: AttemptFilter, query: sa.Select[int]
+) -> Iterable[int]:
+    if wanted.search:
+        return search.in_attempts(db, run, wanted.search, query)
+    return db.scalars(query).all()
+
+
+def _conditions(run: str, wanted: AttemptFilter) -> list[sa.ColumnElement[bool]]:
+    conditions = [_a.run == run]
+    if wanted.status == "judging":
+        conditions.append(_a.stage.in_(["solved", "judging"]))
+    elif wanted.status:
+        conditions.append(_a.stage == wanted.status)
+    outcomes = ((derived.VERDICT, wanted.verdict), (derived.LOSS, wanted.loss))
+    conditions += [column == value for column, value in outcomes if value]
+    if wanted.min_pass_rate is not None or wanted.max_pass_rate is not None:
+        most = 1 if wanted.max_pass_rate is None else wanted.max_pass_rate
+        within = _PASS_RATE.between(wanted.min_pass_rate or 0, most)
+        conditions.append(sa.exists().where(_s.run == run, _s.position == _a.position, within))
+    if wanted.only:
+        conditions.append(_ONLY[wanted.only])
+    asked = ((_p.subject, wanted.subject), (_p.level, wanted.level), (_p.id, wanted.problem_id))
+    if of_problem := [column == value for column, value in asked if value is not None]:
+        conditions.append(_a.position.in_(sa.select(_p.position).where(_p.run == run, *of_problem)))
+    return conditions
+
+
+def _work(row: Mapping[Any, Any], whole: bool) -> dict[str, Any]:
+    same = ("id", "problem_id", "repeat", "problem", "subject", "level", "ending", "error")
+    response, messages = unpack(row["response"]), unpack(row.get("messages")) or []
+    if whole and not messages and row["ending"] in ("recorded", "truncated"):
+        messages = [
+            {"role": "user", "content": row["problem"]},
+            {"role": "assistant", "content": response},
+        ]
+    return {name: row[name] for name in same} | {
+        "status": "judging" if row["stage"] == "solved" else row["stage"],
+        "answer": row["reference"],
+        "metadata": of_repeat(row["metadata"] or {}, row["repeat"]),
+        "usage": row["usage"] or {},
+        "response": response,
+        "messages": messages,
+    }
+
+
+def _judgement(row: Mapping[Any, Any]) -> dict[str, Any]:
+    fields = {name: row[name] for name in ("extracted", "reason", "approximate", "loss")}
+    fields.update(
+        verdict=row["final"],
+        machine_verdict=row["verdict"],
+        decided_by="human" if row["override"] and row["final"] else row["decided_by"],
+        fault=row["fault"] if row["final"] == "incorrect" else None,
+        disputed=bool(row["disputed"]),
+    )
+    if row["override"]:
+        at = datetime.fromtimestamp(row["reviewed_at"], UTC)
+        fields["review"] = {"verdict": row["override"], "note": row["note"], "at": at}
+        fields["review"]["decision"] = row["decision"]
+    if row["blind_verdict"]:
+        fields["blind_review"] = {"verdict": row["blind_verdict"], "note": row["blind_note"]}
+    return fields

@@ -1,0 +1,109 @@
+"""The store as routes and pages read it. A run is given by its id or its name."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import sqlalchemy as sa
+
+from tripos.api.db import runs
+from tripos.api.db.database import Database
+from tripos.api.db.runs import Run
+from tripos.api.errors import NotFound
+from tripos.api.runs import listing
+from tripos.api.scheduling import flight
+from tripos.api.scheduling.leases import Owner
+from tripos.api.scheduling.waits import Waits
+from tripos.api.scoring import comparison, summaries
+from tripos.runtime.settings import Settings
+from tripos.schema.attempts import Attempt, AttemptFilter, AttemptPage
+from tripos.schema.comparison import Comparison
+from tripos.schema.summary import Summary
+
+_STREAMED_AT_ONCE = 200
+_STREAMED_BYTES = 4 * 2**20
+
+
+class Store(Database):
+    def __init__(self, settings: Settings, *, shared: bool) -> None:
+        super().__init__(settings)
+        self.owner = Owner(settings.lease_seconds, shared=shared)
+        self.waits = Waits()
+        self._figures: dict[str, tuple[int, dict[str, Any]]] = {}
+
+    def summary(self, run: str) -> Summary:
+        with self.read() as db:
+            return self._summarize(db, runs.find(db, run))
+
+    def summaries(self) -> list[Summary]:
+        """Newest first."""
+        with self.read() as db:
+            return [self._summarize(db, run) for run in reversed(runs.where(db))]
+
+    def attempts(
+        self, run: str, wanted: AttemptFilter, offset: int, limit: int, transcripts: bool
+    ) -> AttemptPage:
+        found, total = self.iter_page(run, wanted, offset, limit, transcripts)
+        return AttemptPage(attempts=list(found), total=total, offset=offset, limit=limit)
+
+    def iter_page(
+        self, run: str, wanted: AttemptFilter, offset: int, limit: int, transcripts: bool
+    ) -> tuple[Iterator[Attempt], int]:
+        """A page's attempts, in constant memory, and how many match in all."""
+        with self.read() as db:
+            ids, total = listing.page(db, runs.find(db, run), wanted, offset, limit)
+        return self._load(ids, wanted, transcripts), total
+
+    def attempt(self, run: str, attempt: int) -> Attempt:
+        with self.read() as db:
+            found = runs.find(db, run)
+            if not listing.belongs(db, found.id, attempt):
+                raise NotFound(f"Run {found.name} has no attempt {attempt}.")
+            return next(listing.load(db, [attempt], whole=True, blind=False))
+
+    def iter_attempts(
+        self, run: str, wanted: AttemptFilter, transcripts: bool
+    ) -> Iterator[Attempt]:
+        """In constant memory, and with no transaction left open while the reader is slow."""
+        with self.read() as db:
+            found = runs.find(db, run).id
+            if wanted.search or wanted.only == "to_audit":
+                return self._load(list(listing.matching(db, found, wanted)), wanted, transcripts)
+        return self._stream(found, wanted, transcripts)
+
+    def compare(self, a: str, b: str) -> Comparison:
+        with self.read() as db:
+            return comparison.compare(db, runs.find(db, a), runs.find(db, b))
+
+    def _load(self, ids: list[int], wanted: AttemptFilter, whole: bool) -> Iterator[Attempt]:
+        start = 0
+        while some := ids[start : start + _STREAMED_AT_ONCE]:
+            with self.read() as db:
+                some = listing.within_bytes(db, some, _STREAMED_BYTES)
+                found = listing.load(db, some, whole=whole, blind=wanted.only == "to_audit")
+            yield from found
+            start += len(some)
+
+    def _stream(self, run: str, wanted: AttemptFilter, whole: bool) -> Iterator[Attempt]:
+        place = (-1, -1)
+        while True:
+            with self.read() as db:
+                rows = listing.after(db, run, wanted, place, _STREAMED_AT_ONCE)
+            yield from self._load([row.id for row in rows], wanted, whole)
+            if len(rows) < _STREAMED_AT_ONCE:
+                return
+            place = rows[-1].position, rows[-1].repeat
+
+    def _summarize(self, db: sa.Connection, run: Run) -> Summary:
+        known = self._figures.get(run.id)
+        if known is None or known[0] != run.revision:
+            known = self._figures[run.id] = run.revision, summaries.figures(db, run)
+        return summaries.summarize(run, known[1], self.settle(db, run))
+
+    def settle(self, db: sa.Connection, run: Run) -> int:
+        """Give a run that was read its present status and message. Gives its attempts in flight."""
+        if self.owner.abandoned(run):
+            run.pause("The process that ran it has stopped. Resume it to go on.")
+            return 0
+        if run.status == "running":
+            run.message = self.waits.of(run) if self.owner.serves(run) else self.owner.awaited(run)
+        return flight.attempts_of(db, run.id)

@@ -1,0 +1,1 @@
+"""Sending work to the workers, and storing what comes back."""

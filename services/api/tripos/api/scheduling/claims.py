@@ -1,0 +1,130 @@
+"""Turns a run's waiting attempts into jobs, and marks them as sent."""
+
+import secrets
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from tripos.api.db.runs import Run, part
+from tripos.api.db.schema import attempts, problems, transcripts
+from tripos.api.scheduling import order, steps
+from tripos.api.scheduling.flight import STAGES
+from tripos.schema.blobs import unpack
+from tripos.schema.jobs import Job, JudgeJob, Role, SolveJob, Ticket
+from tripos.schema.problem import GradeItem
+from tripos.schema.served import ANY
+from tripos.schema.settings import Sampling
+
+BATCH = 64
+"""Responses in one judge job, when only the rules judge: a job costs more than a verdict."""
+_BATCH_CHARS = 1_000_000
+
+_a, _p, _t = attempts.c, problems.c, transcripts.c
+_WAITING = (
+    sa.select(_a.id, _a.strikes, _p.problem)
+    .join_from(attempts, problems, (_p.run == _a.run) & (_p.position == _a.position))
+    .outerjoin(transcripts, _t.attempt == _a.id)
+    .where(_a.run == sa.bindparam("id"), _a.stage == sa.bindparam("waiting"))
+    .order_by(_a.repeat, _a.place)
+    .limit(sa.bindparam("limit"))
+)
+_TO_SOLVE = _WAITING.add_columns(_a.repeat, _a.tries, _t.checkpoint)
+_TO_JUDGE = _WAITING.add_columns(_p.reference, _t.response, _a.alone, _a.ending)
+_ALONE, _NOT_ALONE = _TO_JUDGE.where(_a.alone), _TO_JUDGE.where(_a.alone.is_not(True))
+_SEND = attempts.update().where(_a.id == sa.bindparam("attempt"))
+
+
+def solve_jobs(db: sa.Connection, run: Run, limit: int) -> Sequence[Job]:
+    settings = run.settings
+    # A run keeps the prompts that it began with, even if an upgrade changes the defaults.
+    prompts = (run.provenance[0].prompts if run.provenance else {}) | settings.prompts
+    sampling = Sampling(**part(settings, Sampling))
+    query = _TO_SOLVE.where(_a.retried) if run.returns_to else _TO_SOLVE
+    rows = db.execute(query, {"id": run.id, "waiting": "pending", "limit": limit}).all()
+    taken = steps.load(db, [row.id for row in rows if row.tries])
+    jobs = [
+        SolveJob(
+            ticket=_ticket(run, row.id, strikes=row.strikes or 0),
+            problem=row.problem,
+            model=settings.model or "",
+            solver=settings.solver,
+            prompts=prompts,
+            sampling=sampling,
+            max_turns=settings.max_turns,
+            code_timeout=settings.code_timeout,
+            call_timeout=settings.call_timeout,
+            prices=settings.prices,
+            template=settings.template,
+            shots=settings.shots,
+            session=settings.session,
+            edition=run.edition,
+            served=None if ANY in settings.tags.items() else run.served,
+            seed=order.sampling_seed(settings.sampling_seed, row.repeat),
+            checkpoint=unpack(row.checkpoint),
+            steps=taken.get(row.id, []),
+        )
+        for row in rows
+    ]
+    return _sent(db, "solver", jobs)
+
+
+def rules_jobs(db: sa.Connection, run: Run, limit: int, *, just_solved: bool) -> Sequence[Job]:
+    """In a cascade too the rules go first, in batches, so that they never wait for the model."""
+    query = _NOT_ALONE if run.settings.may_call_model else _TO_JUDGE
+    query = query.where(_a.job.is_not(None)) if just_solved else query
+    return _judge_jobs(db, run, query, limit, rules_only=True)
+
+
+def model_jobs(db: sa.Connection, run: Run, limit: int) -> Sequence[Job]:
+    """Each is one call of the judge model."""
+    query = _TO_JUDGE if run.settings.judge == "llm" else _ALONE
+    query = query.where(_a.retried) if run.returns_to else query
+    return _judge_jobs(db, run, query, limit, rules_only=False)
+
+
+def _judge_jobs(
+    db: sa.Connection, run: Run, query: sa.Executable, limit: int, *, rules_only: bool
+) -> Sequence[Job]:
+    size = BATCH if rules_only else 1
+    which = {"id": run.id, "waiting": "solved", "limit": limit * size}
+    jobs: list[JudgeJob] = []
+    room = 0
+    for row in db.execute(query, which).all():
+        item = GradeItem(
+            problem=row.problem,
+            answer=row.reference,
+            response=unpack(row.response),
+            cut_off=row.ending == "truncated",
+        )
+        if room <= 0 or row.alone or len(jobs[-1].items) == size:
+            if len(jobs) == limit:
+                break
+            timeout = run.settings.call_timeout
+            jobs.append(
+                JudgeJob(ticket=_ticket(run), items=[], judging=run.judging, call_timeout=timeout)
+            )
+            room = 0 if row.alone else _BATCH_CHARS
+            jobs[-1].rules_only = rules_only
+        jobs[-1].ticket.attempts.append(row.id)
+        jobs[-1].ticket.strikes = max(jobs[-1].ticket.strikes, row.strikes or 0)
+        jobs[-1].items.append(item)
+        room -= len(item.response) + len(row.problem) + len(row.reference)
+    for job in jobs:
+        job.prices, job.priced_model = run.settings.prices, run.settings.model
+        job.wants_controls = run.judge_controls is None
+    return _sent(db, "judge", jobs)
+
+
+def _ticket(run: Run, *ids: int, strikes: int = 0) -> Ticket:
+    return Ticket(job=secrets.token_hex(10), run=run.id, attempts=list(ids), strikes=strikes)
+
+
+def _sent(db: sa.Connection, role: Role, jobs: Sequence[Job]) -> Sequence[Job]:
+    marks = [
+        {"attempt": attempt, "stage": STAGES[role].working, "job": job.ticket.job}
+        for job in jobs
+        for attempt in job.ticket.attempts
+    ]
+    if marks:
+        db.execute(_SEND, marks)
+    return jobs

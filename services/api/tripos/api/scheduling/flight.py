@@ -1,0 +1,88 @@
+"""The attempts that are with the workers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from tripos.api.db.runs import Run
+from tripos.api.db.schema import Stage, attempts
+from tripos.schema.jobs import RULES, Lane, Role, Ticket, judging_lane, solving_lane
+
+
+class Stages(NamedTuple):
+    waiting: Stage
+    working: Stage
+
+
+STAGES: dict[Role, Stages] = {
+    "solver": Stages("pending", "solving"),
+    "judge": Stages("solved", "judging"),
+}
+
+_a = attempts.c
+_IS_WORKING = _a.stage.in_([sa.literal_column(f"'{each.working}'") for each in STAGES.values()])
+_WORKING = _a.run.in_(sa.bindparam("runs")) & _IS_WORKING
+_JOBS = sa.select(_a.job, _a.run, _a.stage, _a.alone).where(_WORKING).distinct()
+_COUNTS = (
+    sa.select(_a.run, _a.stage, _a.alone, sa.func.count(_a.job.distinct()), sa.func.count())
+    .where(_WORKING)
+    .group_by(_a.run, _a.stage, _a.alone)
+)
+_ATTEMPTS = sa.select(sa.func.count()).where(_a.run == sa.bindparam("id"), _IS_WORKING)
+
+
+class Flight:
+    """How much these runs have with the workers."""
+
+    def __init__(self, db: sa.Connection, runs: Sequence[Run]) -> None:
+        self.jobs: defaultdict[Lane, Counter[str]] = defaultdict(Counter)
+        self.judging: Counter[str] = Counter()
+        """Attempts, of which a job may have several."""
+        by_id = {run.id: run for run in runs}
+        for run, stage, alone, jobs, count in db.execute(_COUNTS, {"runs": list(by_id)}):
+            self.jobs[_lane(by_id[run], stage, alone)][run] += jobs
+            self.judging[run] += count if stage == "judging" else 0
+
+
+def jobs(db: sa.Connection, runs: Collection[str]) -> set[str]:
+    return set(db.scalars(_JOBS, {"runs": list(runs)}))
+
+
+def paid_jobs(db: sa.Connection, run: Run) -> set[str]:
+    """All but those that only the rules judge."""
+    rows = db.execute(_JOBS, {"runs": [run.id]})
+    return {job for job, _, stage, alone in rows if _lane(run, stage, alone) != RULES}
+
+
+def solving(db: sa.Connection, ids: Collection[int]) -> set[str]:
+    """The jobs that are to solve these attempts."""
+    return set(db.scalars(sa.select(_a.job).where(_a.id.in_(ids), _a.stage == "solving")))
+
+
+def tickets(db: sa.Connection, runs: Collection[str], jobs: Collection[str]) -> list[Ticket]:
+    found: dict[str, Ticket] = {}
+    query = sa.select(_a.job, _a.run, _a.id).where(_WORKING, _a.job.in_(jobs))
+    for job, run, attempt in db.execute(query, {"runs": list(runs)}):
+        found.setdefault(job, Ticket(job=job, run=run)).attempts.append(attempt)
+    return list(found.values())
+
+
+def _lane(run: Run, stage: Stage, alone: bool | None) -> Lane:
+    if stage == "solving":
+        return solving_lane(run.settings.model)
+    return judging_lane(run.settings) if alone or run.settings.judge == "llm" else RULES
+
+
+def attempts_of(db: sa.Connection, run: str) -> int:
+    return db.scalar(_ATTEMPTS, {"id": run}) or 0
+
+
+def put_back(db: sa.Connection, runs: Collection[str], only: Collection[str] | None = None) -> None:
+    """Make the attempts of these jobs (by default, of all) wait to be sent again."""
+    for waiting, working in STAGES.values():
+        update = attempts.update().where(_a.run.in_(runs), _a.stage == working)
+        if only is not None:
+            update = update.where(_a.job.in_(only))
+        db.execute(update.values(stage=waiting, job=None))

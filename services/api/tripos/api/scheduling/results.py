@@ -1,0 +1,197 @@
+"""Stores what the workers send back. A result that comes twice, or too late, changes nothing."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import zip_longest
+
+import sqlalchemy as sa
+
+from tripos.api.db import runs
+from tripos.api.db.runs import Run
+from tripos.api.db.schema import attempts, transcripts
+from tripos.api.scheduling import steps
+from tripos.api.scheduling.steps import Row
+from tripos.api.scoring import gate, tally
+from tripos.schema.blobs import pack
+from tripos.schema.jobs import (
+    Blocked,
+    Failed,
+    Held,
+    Judged,
+    Progress,
+    Provenance,
+    Result,
+    Returned,
+    Solved,
+)
+
+log = logging.getLogger(__name__)
+_MAX_NOTED = 20
+
+_a = attempts.c
+_WRITTEN = (
+    *("stage", "job", "alone", "ending", "usage", "error", "verdict", "extracted", "reason"),
+    *("approximate", "decided_by", "fault", "vote", "disputed", "strikes", "tries"),
+)
+_SELECT = sa.select(*_a["id", "run", "position", *_WRITTEN]).where(_a.id.in_(sa.bindparam("ids")))
+_UPDATE = attempts.update().where(_a.id == sa.bindparam("attempt"))
+_FORGET = transcripts.delete().where(transcripts.c.attempt.in_(sa.bindparam("ids")))
+_INSERT = transcripts.insert()
+_CHECKPOINT = sa.select(transcripts.c.checkpoint).where(transcripts.c.attempt == sa.bindparam("id"))
+
+
+def record(db: sa.Connection, run: Run, results: Sequence[Result]) -> set[str]:
+    """Store one run's results, and give the jobs that they have made needless."""
+    ids = list({attempt for result in results for attempt in result.ticket.attempts})
+    found = db.execute(_SELECT, {"ids": ids}).mappings()
+    rows = {row["id"]: dict(row) for row in found if row["run"] == run.id}
+    changes = _Changes(db, run)
+    for result in results:
+        if all(attempt in rows for attempt in result.ticket.attempts):
+            changes.apply(result, [rows[attempt] for attempt in result.ticket.attempts])
+    if changes.transcripts:
+        db.execute(_FORGET, {"ids": list(changes.transcripts)})
+        db.execute(_INSERT, list(changes.transcripts.values()))
+    steps.store(db, changes.steps, changes.over)
+    if changed := changes.rows.values():
+        updates = [{"attempt": row["id"], **{c: row[c] for c in _WRITTEN}} for row in changed]
+        with tally.changing(db, run, {row["id"]: row["position"] for row in changed}):
+            db.execute(_UPDATE, updates)
+        gate.check(db, run)
+        runs.save(db, run)
+    return changes.needless
+
+
+class _Changes:
+    def __init__(self, db: sa.Connection, run: Run) -> None:
+        self._db, self.run = db, run
+        self.rows: dict[int, Row] = {}
+        self.transcripts: dict[int, Row] = {}
+        self.steps: defaultdict[int, list[bytes]] = defaultdict(list)
+        self.over: set[int] = set()
+        """The attempts whose steps are of no more use."""
+        self.needless: set[str] = set()
+
+    def apply(self, result: Result, rows: list[Row]) -> None:
+        job, outcome = result.ticket.job, result.outcome
+        stages = {row["stage"] if row["job"] == job else None for row in rows}
+        if isinstance(outcome, Returned):
+            if stages not in ({"solving"}, {"judging"}):
+                return
+            outcome = self._returned(rows, outcome) or outcome
+        if isinstance(outcome, Solved):
+            outcome = self._foreign(rows[0], outcome) or outcome
+        if isinstance(outcome, Returned):
+            pass
+        elif stages == {"judging"} and isinstance(outcome, Judged | Failed | Blocked):
+            self._judged(rows, outcome)
+        elif len(rows) != 1 or isinstance(outcome, Judged) or steps.has_ended(rows[0], job):
+            return
+        elif isinstance(outcome, Held):
+            self._held(rows[0], job)
+        elif isinstance(outcome, Progress):
+            new = steps.advance(rows[0], job, outcome)
+            if rows[0]["ending"] is None:
+                self.steps[rows[0]["id"]] += new
+        elif isinstance(outcome, Solved) or rows[0]["ending"] is None:
+            self._ended(rows[0], job, outcome, awaited=stages == {"solving"})
+        if isinstance(outcome, Blocked) and None not in stages:
+            if self.run.status == "running":
+                log.warning("Run paused: %s", outcome.reason, extra={"run": self.run.id})
+            self.run.pause(outcome.reason)
+        self.rows.update((row["id"], row) for row in rows)
+
+    def _returned(self, rows: list[Row], outcome: Returned) -> Failed | None:
+        """The attempts wait again, unless their job is found to kill its workers."""
+        before = max(row["strikes"] or 0 for row in rows)
+        if failure := outcome.failure(before):
+            return failure
+        for row in rows:
+            waiting = "pending" if row["stage"] == "solving" else "solved"
+            row.update(stage=waiting, job=None, strikes=outcome.strikes(before))
+        return None
+
+    def _foreign(self, row: Row, outcome: Solved) -> Blocked | None:
+        """Another model's chat is paid for, but nothing of it may stay in this run."""
+        now, model = outcome.provenance.served, self.run.settings.model
+        if now and (conflict := now.conflict(model, self.run.served)):
+            self.over.add(row["id"])
+            return Blocked(reason=conflict, usage=outcome.usage)
+        return None
+
+    def _held(self, row: Row, job: str) -> None:
+        """Its worker was not dead after all, and keeps the job unless another has begun it."""
+        if row["ending"] is None and row["job"] != job:
+            row["strikes"] = max(0, (row["strikes"] or 0) - 1)
+            if row["stage"] == "pending" and self.run.owner:
+                row.update(stage="solving", job=job)
+
+    def _ended(
+        self, row: Row, job: str, outcome: Solved | Failed | Blocked, *, awaited: bool
+    ) -> None:
+        went_further = steps.taken(row, job) > 0
+        steps.end(row, job, outcome.usage)
+        if isinstance(outcome, Solved):
+            # A response is paid for, so the first is kept even if we had given its job up.
+            if row["ending"] is None:
+                self._solved(row, job, outcome)
+        elif awaited and isinstance(outcome, Failed):
+            self._fail(row, outcome.error)
+            checkpoint = None
+            # Steps that lead straight back to the failure would make every retry fail.
+            if outcome.resumable and went_further:
+                checkpoint = self._db.scalar(_CHECKPOINT, {"id": row["id"]})
+            else:
+                self.over.add(row["id"])
+            messages = [message.model_dump(exclude_none=True) for message in outcome.messages]
+            self._keep(row, None, pack(messages), checkpoint)
+        elif awaited and isinstance(outcome, Blocked):
+            row.update(stage="pending", job=None)
+            if outcome.checkpoint is not None:
+                self._keep(row, None, pack([]), pack(outcome.checkpoint))
+
+    def _solved(self, row: Row, job: str, outcome: Solved) -> None:
+        if row["stage"] == "solving" and row["job"] != job:
+            self.needless.add(row["job"])
+        row.update(stage="solved", job=job, ending=outcome.ending, error=None, strikes=None)
+        self.over.add(row["id"])
+        self._keep(row, *outcome.packed().blobs)
+        self._note(outcome.provenance)
+
+    def _note(self, new: Provenance) -> None:
+        for old in self.run.provenance:
+            if all(value == getattr(new, name) for name, value in old if name != "notes"):
+                old.notes = list(dict.fromkeys(old.notes + new.notes))[:_MAX_NOTED]
+                return
+        self.run.provenance = [*self.run.provenance, new][:_MAX_NOTED]
+
+    def _judged(self, rows: list[Row], outcome: Judged | Failed | Blocked) -> None:
+        if isinstance(outcome, Judged) and outcome.controls:
+            self.run.judge_controls = self.run.judge_controls or outcome.controls
+        self.run.judge_usage += outcome.usage
+        if isinstance(outcome, Judged) and len(outcome.judgements) == len(rows):
+            for row, judgement in zip(rows, outcome.judgements, strict=True):
+                if judgement.needs_model:
+                    row.update(stage="solved", job=None, alone=True, strikes=None)
+                    continue
+                row.update(judgement.verdict.model_dump(exclude={"id"}), stage="judged", job=None)
+                row.update(vote=judgement.vote, disputed=judgement.disputed)
+        elif isinstance(outcome, Blocked) or len(rows) > 1:
+            # One response may have broken a whole batch; only that one should fail.
+            for row in rows:
+                row.update(stage="solved", job=None)
+                if not isinstance(outcome, Blocked):
+                    row.update(alone=True, strikes=None)
+        else:
+            cause = outcome.error if isinstance(outcome, Failed) else "no verdict came back"
+            self._fail(rows[0], f"Judging failed: {cause}")
+
+    def _fail(self, row: Row, error: str) -> None:
+        log.warning("Attempt failed: %s", error, extra={"run": self.run.id, "attempt": row["id"]})
+        row.update(stage="failed", job=None, error=error)
+
+    def _keep(self, row: Row, *blobs: bytes | None) -> None:
+        """The response, the messages and, if there is one, the checkpoint."""
+        columns = dict(zip_longest(("response", "messages", "checkpoint"), blobs))
+        self.transcripts[row["id"]] = {"attempt": row["id"], **columns}

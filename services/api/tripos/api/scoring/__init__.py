@@ -1,0 +1,1 @@
+"""From grades to scores, intervals and comparisons."""

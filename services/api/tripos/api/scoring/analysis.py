@@ -1,0 +1,171 @@
+"""A run problem by problem, one problem run by run, and accuracy against a limit on tokens."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any, get_args
+
+import sqlalchemy as sa
+
+from tripos.api.db import derived, runs, schema
+from tripos.api.db.runs import Run
+from tripos.api.db.schema import attempts, problems, scores
+from tripos.api.errors import NotFound
+from tripos.api.review import answers, suspects
+from tripos.api.review.suspects import Suspect
+from tripos.api.runs import search
+from tripos.schema.analysis import (
+    Outcome,
+    ProblemDetail,
+    ProblemFilter,
+    ProblemInRun,
+    ProblemPage,
+    ProblemRow,
+    SharedAnswer,
+    TokenCurve,
+    TokenPoint,
+)
+from tripos.schema.fields import storable
+
+_a, _p, _s = attempts.c, problems.c, scores.c
+_JUDGED = (_s.correct + _s.incorrect + _s.undecided).label("judged")
+_ROWS = (
+    sa.select(*_p["position", "id", "subject", "level", "problem", "reference"])
+    .add_columns(*_s["total", "correct", "failed"], _JUDGED)
+    .join_from(problems, scores, (_p.run == _s.run) & (_p.position == _s.position))
+    .where(_p.run == sa.bindparam("of"), _p.position.in_(sa.bindparam("positions")))
+)
+
+
+def page(
+    db: sa.Connection, run: Run, wanted: ProblemFilter, offset: int, limit: int
+) -> ProblemPage:
+    suspected = {suspect.position: suspect for suspect in suspects.find(db, run)}
+    query = sa.select(*_s["position", "subject", "level", "correct"], _JUDGED)
+    rows = list(db.execute(query.where(_s.run == run.id).order_by(_s.position)))
+    outcomes = Counter(_outcome(row.correct, row.judged) for row in rows)
+    counts = {name: outcomes[name] for name in get_args(Outcome)} | {"suspect": len(suspected)}
+
+    if wanted.only == "suspect":
+        by_position = {row.position: row for row in rows}
+        rows = [by_position[position] for position in suspected]
+    elif wanted.only:
+        rows = [row for row in rows if _outcome(row.correct, row.judged) == wanted.only]
+    for field in ("subject", "level"):
+        if (value := getattr(wanted, field)) is not None:
+            rows = [row for row in rows if getattr(row, field) == value]
+    if wanted.search:
+        found = search.in_problems(db, run.id, wanted.search)
+        rows = [row for row in rows if row.position in found]
+    if wanted.sort == "position":
+        rows.sort(key=lambda row: row.position)
+    elif wanted.sort:
+        sign = 1 if wanted.sort == "hardest" else -1
+        rows.sort(key=lambda row: sign * row.correct / row.judged if row.judged else 2)
+
+    shown = [row.position for row in rows[offset : offset + limit]]
+    return ProblemPage(
+        problems=[ProblemRow(**fields) for fields in _rows(db, run.id, shown, suspected)],
+        total=len(rows),
+        offset=offset,
+        limit=limit,
+        counts=counts,
+    )
+
+
+def detail(db: sa.Connection, run: Run, problem_id: str) -> ProblemDetail:
+    query = sa.select(_p.position, _p.metadata).where(_p.run == run.id)
+    if not (ours := db.execute(query.where(_p.id == storable(problem_id))).first()):
+        raise NotFound(f"Run {run.name} has no problem {storable(problem_id)[:120]!r}.")
+    twins = suspects.twins(db, run.id, [ours.position]).get(ours.position, [])
+    positions = {twin.run: twin.position for twin in twins}
+    others = runs.where(db, schema.runs.c.id.in_(positions))
+    suspected = {suspect.position: suspect for suspect in suspects.find(db, run, ours.position)}
+    positions[run.id] = ours.position
+
+    in_runs, given = [], []
+    for each in (run, *reversed(others)):
+        at = [positions[each.id]]
+        [fields] = _rows(db, each.id, at, suspected if each is run else {})
+        in_runs.append(
+            ProblemInRun(**fields, run=each.id, name=each.name, model=each.settings.model)
+        )
+        given += next(answers.given(db, each.id, at), [])
+    shared = [_shared(pool, suspected.get(ours.position)) for pool in answers.pools(given)]
+    return ProblemDetail(runs=in_runs, answers=shared, metadata=ours.metadata or {})
+
+
+def token_curve(db: sa.Connection, run: Run, limits: Sequence[int] = ()) -> TokenCurve:
+    """At the given limits, or else at round ones up to the longest attempt."""
+    query = sa.select(_a.usage, derived.VERDICT).where(_a.run == run.id, _a.stage == "judged")
+    written, unmetered = [], 0
+    for usage, verdict in db.execute(query):
+        if usage and usage.get("calls") and not usage.get("unmetered_calls"):
+            written.append((usage.get("completion_tokens", 0), verdict == "correct"))
+        else:
+            unmetered += 1
+    written.sort()
+    tokens = [count for count, _ in written]
+    correct = [0, *accumulate(int(right) for _, right in written)]
+    points = []
+    for limit in (sorted(set(limits)) or _round_limits(tokens[0], tokens[-1])) if tokens else ():
+        within = bisect_right(tokens, limit)
+        accuracy = correct[within] / len(tokens)
+        points.append(TokenPoint(tokens=limit, accuracy=accuracy, over=len(tokens) - within))
+    return TokenCurve(points=points, attempts=len(tokens), unmetered=unmetered)
+
+
+def _round_limits(least: int, most: int) -> list[int]:
+    """Powers of two and the points midway, from just under the shortest attempt."""
+    steps = sorted({times * 2**power for power in range(most.bit_length()) for times in (1, 3)})
+    under = [step for step in steps if step < least][-1:]
+    return [*under, *(step for step in steps if least <= step < most), max(most, 1)]
+
+
+def _outcome(correct: int, judged: int) -> Outcome | None:
+    if not judged:
+        return None
+    return "never_solved" if not correct else "always_solved" if correct == judged else "unstable"
+
+
+def _rows(
+    db: sa.Connection, run: str, positions: list[int], suspected: dict[int, Suspect]
+) -> list[dict[str, Any]]:
+    pools = {each[0].position: answers.pools(each) for each in answers.given(db, run, positions)}
+    found = {}
+    for row in db.execute(_ROWS, {"of": run, "positions": positions}):
+        pooled = [answers.describe(pool) for pool in pools.get(row.position, ())]
+        if suspect := suspected.get(row.position):
+            pooled[0].suspect, pooled[0].models = True, suspect.models
+        found[row.position] = {
+            **{name: getattr(row, name) for name in ("subject", "level", "problem", "reference")},
+            "problem_id": row.id,
+            "attempts": row.judged,
+            "correct": row.correct,
+            "failed": row.failed,
+            "pending": row.total - row.judged - row.failed,
+            "unanswered": row.judged - sum(answer.count for answer in pooled),
+            "pass_rate": row.correct / row.judged if row.judged else None,
+            "answers": pooled,
+            "suspect": suspect is not None,
+        }
+    return [found[position] for position in positions]
+
+
+def _shared(pool: answers.SameAnswers, suspect: Suspect | None) -> SharedAnswer:
+    by_run = defaultdict(list)
+    for each in pool:
+        by_run[each.run].append(each)
+    whole = answers.describe(pool)
+    described = {run: answers.describe(part) for run, part in by_run.items()}
+    if suspect and suspect.pool[0] in pool:
+        ours = described[suspect.pool[0].run]
+        ours.suspect, ours.models = True, suspect.models
+    return SharedAnswer(
+        answer=whole.answer,
+        count=whole.count,
+        correct=whole.correct,
+        runs=described,
+        attempts=[each.id for each in pool],
+    )

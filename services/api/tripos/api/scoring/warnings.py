@@ -1,0 +1,49 @@
+"""Reasons to doubt a run's score, as its summary gives them."""
+
+from collections.abc import Iterator
+
+from tripos.api.db.runs import Run
+from tripos.schema import advice
+from tripos.schema.summary import AuditReport
+
+
+def of(run: Run, audit: AuditReport | None) -> Iterator[str]:
+    if audit and audit.out_of_turn:
+        yield (
+            f"{audit.out_of_turn:,} of the audit's reviews were not made in the order drawn, "
+            "which may bias its rates. Drawing the sample again leaves them out."
+        )
+    yield from advice.about(run.settings)
+    if (controls := run.judge_controls) and controls.wrong_accepted:
+        yield (
+            f"THE JUDGE MODEL ACCEPTS WRONG ANSWERS. On the control pairs, {controls}. The score "
+            "may be too high: judge again with a stronger --judge-model, or with --judge rules."
+        )
+    elif controls and controls.right_accepted * 2 <= controls.right:
+        yield (
+            f"The judge model misses right answers. On the control pairs, {controls}. The score "
+            "may be too low: check its sampling, or judge again with a stronger --judge-model."
+        )
+    doubts = (
+        now.doubt(run.settings.model, run.served[:at])
+        for at, now in enumerate(run.served)
+        if now.address
+    )
+    yield from set(filter(None, doubts))
+    usage = run.usage
+    if usage.reasoning_only * 2 > usage.calls:
+        yield (
+            f"{usage.reasoning_only:,} of {usage.calls:,} replies were empty but for their "
+            "reasoning, which is never judged. The likely cause is the server's reasoning parser: "
+            "check that it is the one for this model, and that it agrees with the chat template."
+        )
+    if scored := run.tally.get("cut_off_correct"):
+        yield (
+            f"{scored:,} of the {run.tally['ending:truncated']:,} replies that were cut off at the "
+            "token limit scored as correct, perhaps for a draft. With --cut-off wrong, none does."
+        )
+    if run.gate and run.gate.outcome in ("worse", "not_worse") and run.counts.pending:
+        yield (
+            "The run stopped when its comparison was settled, which tends to overstate the "
+            "difference. Finish it before you quote its accuracy."
+        )

@@ -1,0 +1,181 @@
+"""Which stored run each cell of a suite carries on, and what that would change."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from tripos.api.db import suites
+from tripos.api.db.runs import Run
+from tripos.api.runs import submit
+from tripos.api.runs.submit import Earlier
+from tripos.api.suites import copies as suite_copies
+from tripos.api.suites.batches import CellBatch, SuiteBatch
+from tripos.schema.served import Served
+from tripos.suites.cells import PlannedCell, SuitePlan, refuse
+
+
+@dataclass
+class Planned:
+    cell: CellBatch
+    earlier: Earlier | None = None
+    original: suite_copies.Original | None = None
+    """With no `earlier` run, one whose responses it can copy."""
+    twin: "Planned | None" = None
+    """An earlier cell of this suite that is the very same run."""
+    held: bool = False
+    """Another model now answers to its model's name, so it is left as it is."""
+
+    @property
+    def stored(self) -> int:
+        if self.earlier:
+            return self.earlier.run.tally.get("solved", 0)
+        return self.original.responses if self.original else 0
+
+    @property
+    def run(self) -> Run | None:
+        """The stored run that it starts from."""
+        start = self.earlier or self.original
+        return start.run if start else None
+
+    @property
+    def calls_model(self) -> bool:
+        batch = self.cell.batch
+        return not batch.recorded and self.stored < batch.attempts
+
+    def report(self) -> PlannedCell:
+        batch, earlier = self.cell.batch, self.earlier
+        action = "copy" if self.original else "create"
+        if self.held:
+            action = "hold"
+        elif earlier and earlier.rejudges(batch):
+            action = "rejudge"
+        elif earlier and earlier.extends(batch):
+            action = "extend"
+        elif earlier:
+            counts = earlier.run.counts
+            action = "resume" if counts.pending or counts.failed else "keep"
+        return PlannedCell(
+            row=self.cell.row,
+            column=self.cell.column,
+            run=self.run.name if self.run else None,
+            action=action,
+            problems=len(batch.problems),
+            attempts=batch.attempts,
+            stored=self.stored,
+        )
+
+
+@dataclass
+class Plan:
+    suite: SuiteBatch
+    cells: list[Planned]
+    warnings: list[str]
+
+    def report(self) -> SuitePlan:
+        paid = [planned for planned in self.cells if not planned.twin]
+        return SuitePlan(
+            name=self.suite.name,
+            attempts=sum(planned.cell.batch.attempts for planned in paid),
+            stored=sum(planned.stored for planned in paid),
+            cells=[planned.report() for planned in self.cells],
+            warnings=self.warnings,
+        )
+
+    def known_models(self) -> set[str]:
+        """Those of which a stored run says what was served."""
+        found = (planned.run for planned in self.cells if planned.run)
+        return {run.settings.model for run in found if run.served and run.settings.model}
+
+
+def plan(db: sa.Connection | None, suite: SuiteBatch, serving: Mapping[str, Served]) -> Plan:
+    """With no database, nothing is stored. `serving` has what each model's server says now."""
+    cells = [Planned(cell) for cell in suite.cells]
+    warnings = [*suite.warnings, *_find_twins(cells)]
+    if db is not None:
+        warnings += _find_runs(db, suite.name, cells)
+    warnings += _check_models(cells, serving)
+    return Plan(suite, cells, list(dict.fromkeys(warnings)))
+
+
+def _find_twins(cells: list[Planned]) -> Iterator[str]:
+    firsts: dict[Hashable, Planned] = {}
+    for planned in cells:
+        cell, batch = planned.cell, planned.cell.batch
+        same = batch.fingerprint, batch.judging.model_dump_json(), batch.attempts, *batch.problems
+        if (first := firsts.setdefault(same, planned)) is not planned:
+            planned.twin, twin = first, first.cell
+            a, b = (twin.row, cell.row) if twin.row != cell.row else (twin.column, cell.column)
+            yield f"{a} and {b} are alike, so they share their runs. Other `tags` would part them."
+
+
+def _find_runs(db: sa.Connection, name: str, cells: list[Planned]) -> Iterator[str]:
+    """Any cell may share a run as it is. Only a run that no other cell shows may be changed."""
+    stored = suites.where(db)
+    before = {(c.row, c.column): c.run for s in stored if s.name == name for c in s.cells}
+    taken = {cell.run for suite in stored if suite.name != name for cell in suite.cells}
+    choices = [(p, submit.parts_of(db, p.cell.batch)) for p in cells if not p.twin]
+    for planned, found in choices:
+        own, batch = before.get((planned.cell.row, planned.cell.column)), planned.cell.batch
+        found.sort(key=lambda earlier: earlier.run.id != own)
+        whole = (e for e in found if not e.extends(batch) and not e.rejudges(batch))
+        planned.earlier = next(whole, None)
+    taken |= {planned.earlier.run.id for planned in cells if planned.earlier}
+    for planned, found in choices:
+        if not planned.earlier and (free := [e for e in found if e.run.id not in taken]):
+            planned.earlier = free[0]
+            taken.add(free[0].run.id)
+        if not planned.earlier:
+            planned.original = suite_copies.original_for(db, planned.cell.batch)
+    for planned in cells:
+        if planned.twin:
+            planned.earlier, planned.original = planned.twin.earlier, planned.twin.original
+    kept = {planned.earlier.run.id for planned in cells if planned.earlier}
+    if dropped := len(set(before.values()) - kept - {None}):
+        yield (
+            f"Of the runs that suite {name} had, {dropped:,} no longer fit any of its cells. "
+            "They stay stored, and `tripos list` shows them."
+        )
+
+
+def _check_models(cells: list[Planned], serving: Mapping[str, Served]) -> list[str]:
+    """A row is one model. In a sweep, the rows of one name take turns at its server."""
+    rows: defaultdict[tuple[str, str], list[Planned]] = defaultdict(list)
+    for planned in cells:
+        if (model := planned.cell.batch.settings.model) and not planned.cell.batch.recorded:
+            rows[planned.cell.row, model].append(planned)
+    tags = {key: row[0].cell.batch.settings.tags for key, row in rows.items()}
+    faults, warnings = [], []
+    for (label, model), row in rows.items():
+        if (now := serving.get(model)) is None:
+            continue
+        in_sweep = any(m == model and its != tags[label, model] for (_, m), its in tags.items())
+        then = [served for planned in row if planned.run for served in planned.run.served]
+        waiting = [planned for planned in row if planned.calls_model]
+        if (conflict := now.conflict(model, then)) and not in_sweep:
+            faults.append(f"{row[0].cell.key}: {conflict}")
+        elif conflict and waiting:
+            for planned in waiting:
+                planned.held = True
+            warnings.append(
+                f"The server of {model} no longer serves the model of {label}, whose unfinished "
+                "cells wait until it does."
+            )
+        elif not conflict and (waiting or not in_sweep) and (doubt := now.doubt(model, then)):
+            warnings.append(f"{label}: {doubt}")
+    refuse(faults)
+    return [*warnings, *_find_namesakes(cells)]
+
+
+def _find_namesakes(cells: list[Planned]) -> Iterator[str]:
+    firsts: dict[Hashable, str] = {}
+    for planned in cells:
+        if planned.calls_model and not planned.held and not planned.twin:
+            cell, settings = planned.cell, planned.cell.batch.settings
+            same = cell.column, settings.model_dump_json(exclude={"tags"})
+            if (first := firsts.setdefault(same, cell.row)) != cell.row:
+                yield (
+                    f"{first} and {cell.row} differ only in their tags, so whichever model is now "
+                    f"served as {settings.model} answers for both."
+                )

@@ -1,6 +1,0 @@
-"""Where model-written code runs. docs/sandbox.md says what each backend promises."""
-
-from tripos.solver.sandbox.backends import open_sandbox
-from tripos.solver.sandbox.base import Execution, Language, Sandbox, SandboxError, Workspace
-
-__all__ = ["Execution", "Language", "Sandbox", "SandboxError", "Workspace", "open_sandbox"]

@@ -1,0 +1,182 @@
+"""The in-process broker, with which a laptop needs no server. Its callers share one event loop."""
+
+import asyncio
+import itertools
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from tripos.broker.base import Delivery, Handler, serving
+from tripos.broker.pacing import Pacer
+from tripos.broker.runner import Runner
+from tripos.schema.jobs import (
+    Blame,
+    Held,
+    Job,
+    Judged,
+    Lane,
+    Outcome,
+    Progress,
+    Result,
+    Returned,
+    Ticket,
+)
+from tripos.schema.status import Status, WorkerInfo
+
+_LOOK_SECONDS = 1
+"""How often an idle worker looks at the queues, in case it has come to serve another model."""
+
+
+@dataclass(eq=False)
+class _Worker:
+    info: WorkerInfo
+    runner: Runner
+    stop: asyncio.Event
+    busy: Counter[Lane] = field(default_factory=Counter)
+    woken: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def free(self, lane: Lane, _: object) -> None:
+        self.busy[lane] -= 1
+        self.woken.set()
+
+
+class MemoryBroker(Pacer):
+    shared = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._queues: defaultdict[Lane, OrderedDict[str, Job]] = defaultdict(OrderedDict)
+        self._workers: list[_Worker] = []
+        self._results: dict[str, tuple[Result, asyncio.Event]] = {}
+        self._receipts = itertools.count()
+        self._arrived = asyncio.Event()
+        self._askers: dict[str, tuple[Job, asyncio.Future[Outcome]]] = {}
+
+    async def send(self, jobs: Sequence[Job], *, urgent: bool = False) -> None:
+        held = self._held()
+        for job in reversed(jobs) if urgent else jobs:
+            if job.ticket.job not in held and job.ticket.job not in self._queues[job.lane]:
+                self._put(job, front=urgent)
+
+    async def withdraw(self, job_ids: Collection[str]) -> set[str]:
+        queues = self._queues.values()
+        return {job for job in job_ids for queue in queues if queue.pop(job, None)}
+
+    async def abort(self, ids: Collection[str]) -> None:
+        queued = [job.ticket for queue in self._queues.values() for job in queue.values()]
+        await self.withdraw([each.job for each in queued if each.job in ids or each.run in ids])
+        for worker in self._workers:
+            worker.runner.abort(ids)
+
+    async def missing(self, job_ids: Collection[str]) -> dict[str, Blame]:
+        present = self._held().union(*self._queues.values())
+        return {job: "none" for job in job_ids if job not in present}
+
+    async def forget(self, job_ids: Collection[str]) -> None:
+        """A job that is missing from memory has left nothing behind."""
+
+    async def receive(self, limit: int, wait: float) -> list[Delivery]:
+        if not self._results and wait > 0:
+            self._arrived.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(wait):
+                    await self._arrived.wait()
+        oldest = itertools.islice(self._results.items(), limit)
+        return [Delivery(receipt, result) for receipt, (result, _) in oldest]
+
+    async def acknowledge(self, deliveries: Sequence[Delivery]) -> None:
+        for delivery in deliveries:
+            if entry := self._results.pop(delivery.receipt, None):
+                entry[1].set()
+
+    async def ask(self, job: Job, timeout: float) -> Outcome:
+        job = job.model_copy(update={"ticket": job.ticket.model_copy(update={"reply_to": "here"})})
+        answer = asyncio.Future[Outcome]()
+        self._askers[job.ticket.job] = job, answer
+        self._put(job, front=True)
+        try:
+            async with asyncio.timeout(timeout):
+                return await answer
+        except (TimeoutError, asyncio.CancelledError):
+            await self.abort([job.ticket.job])
+            raise
+        finally:
+            del self._askers[job.ticket.job]
+
+    async def status(self) -> Status:
+        depths = {"solver": 0, "judge": 0, "results": len(self._results)}
+        for lane, queue in self._queues.items():
+            depths[lane.role] += len(queue)
+        workers = [each.runner.describe(draining=each.stop.is_set()) for each in self._workers]
+        return Status(workers=workers, queues=depths)
+
+    async def work(self, worker: WorkerInfo, handler: Handler, stop: asyncio.Event) -> None:
+        me = _Worker(worker, Runner(worker, handler, self), stop)
+        self._workers.append(me)
+        stopping = asyncio.create_task(stop.wait())
+        stopping.add_done_callback(lambda _: me.woken.set())
+        try:
+            while not stop.is_set() or me.busy.total():
+                me.woken.clear()
+                self._fill(me)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_LOOK_SECONDS):
+                        await me.woken.wait()
+        finally:
+            stopping.cancel()
+            self._workers.remove(me)
+            results, tasks = me.runner.give_back()
+            for result in results:
+                self._deliver(result)
+            if tasks:
+                await asyncio.wait(tasks)
+
+    async def publish(self, result: Result) -> None:
+        """Only the database outlives this process, so a chat waits for it. A verdict does not."""
+        stored = self._deliver(result)
+        if not isinstance(result.outcome, Judged):
+            await stored.wait()
+
+    async def blame(self, ticket: Ticket, blame: Blame) -> None:
+        """A job that kills this worker kills the dispatcher too."""
+
+    async def close(self) -> None:
+        pass
+
+    def _held(self) -> set[str]:
+        return {job.ticket.job for worker in self._workers for job in worker.runner.jobs()}
+
+    def _put(self, job: Job, *, front: bool) -> None:
+        queue = self._queues[job.lane]
+        queue[job.ticket.job] = job
+        queue.move_to_end(job.ticket.job, last=not front)
+        for worker in self._workers:
+            if worker.info.role == job.role:
+                worker.woken.set()
+
+    def _fill(self, worker: _Worker) -> None:
+        taking = [each.info for each in self._workers if not each.stop.is_set()]
+        for lane, queue in self._queues.items():
+            if queue and any(info is worker.info for info in serving(taking, lane)):
+                while queue and worker.busy[lane] < worker.info.slots:
+                    worker.busy[lane] += 1
+                    task = worker.runner.start(queue.popitem(last=False)[1])
+                    task.add_done_callback(partial(worker.free, lane))
+
+    def _deliver(self, result: Result) -> asyncio.Event:
+        """Gives an event that is set once the result needs nothing more."""
+        stored, outcome = asyncio.Event(), result.outcome
+        if not result.ticket.reply_to:
+            self._results[str(next(self._receipts))] = result, stored
+            self._arrived.set()
+            return stored
+        job, answer = self._askers.get(result.ticket.job, (None, None))
+        if job and answer and not answer.done():
+            if isinstance(outcome, Returned):
+                self._put(job, front=True)
+            elif not isinstance(outcome, Progress | Held):
+                answer.set_result(outcome)
+        stored.set()
+        return stored

@@ -1,0 +1,95 @@
+"""Our lanes and jobs as RQ holds them. All is JSON."""
+
+import zlib
+from typing import Any
+from urllib.parse import quote, unquote
+
+from pydantic import ValidationError
+from rq import Queue
+from rq.job import Job as RqJob
+from rq.queue import EnqueueData
+from rq.serializers import JSONSerializer
+
+from tripos.broker.redis.link import Link
+from tripos.schema.jobs import RULES, Failed, Job, Lane, Progress, Result, Role, Solved, Ticket
+
+FUNCTIONS: dict[Role, str] = {
+    "solver": "tripos.solver.job.solve",
+    "judge": "tripos.judge.job.judge",
+}
+GENERAL: dict[Role, tuple[str, ...]] = {
+    "solver": ("tripos-solver", "default"),
+    "judge": ("tripos-judge", "default"),
+}
+"""Queues for any model's jobs, used only while nobody but a stock worker there would do them."""
+OUR_WORKERS = "tripos."
+"""How the names of the RQ workers inside a Tripos worker begin."""
+
+_WITHOUT_MODEL = {Lane("solver"): "tripos-solve", RULES: "tripos-rules"}
+_PREFIXES: dict[Role, str] = {"solver": "tripos-solve-", "judge": "tripos-judge-"}
+_FAILURE_SECONDS = 86400
+
+
+class _QuicklySaved(RqJob):
+    """RQ compresses each job hard, which for a long response would be most of the API's work."""
+
+    def to_dict(self, include_meta: bool = True, include_result: bool = True) -> dict[str, Any]:
+        data, self.data = self.data, b""
+        fields = super().to_dict(include_meta, include_result)
+        self.data = data
+        return fields | {"data": zlib.compress(data, level=0)}
+
+
+def name_of(lane: Lane) -> str:
+    if lane.model is None:
+        return _WITHOUT_MODEL[lane]
+    # RQ separates the names of queues with commas, and `rq info` with spaces.
+    return _PREFIXES[lane.role] + quote(lane.model, safe="/:@")
+
+
+def lane_of(name: str) -> Lane | None:
+    for role, prefix in _PREFIXES.items():
+        if name.startswith(prefix):
+            return Lane(role, unquote(name.removeprefix(prefix)))
+    return next((lane for lane, known in _WITHOUT_MODEL.items() if known == name), None)
+
+
+def open_queue(link: Link, name: str) -> Queue:
+    return Queue(name, link.redis, job_class=_QuicklySaved, serializer=JSONSerializer)
+
+
+def name_in(key: bytes) -> str:
+    return key.decode(errors="replace").removeprefix(Queue.redis_queue_namespace_prefix)
+
+
+def as_rq_job(job: Job, server: str, *, at_front: bool) -> EnqueueData:
+    """`server` names the Redis process, so that a job that comes back in a snapshot is known."""
+    return Queue.prepare_data(
+        FUNCTIONS[job.role],
+        args=(job.model_dump(mode="json"),),
+        job_id=job.ticket.job,
+        # Kept readable, so that a job can be answered without being opened.
+        description=job.ticket.model_dump_json(exclude_defaults=True),
+        meta={"server": server, "queue": name_of(job.lane)},
+        timeout=-1,
+        result_ttl=0,
+        failure_ttl=_FAILURE_SECONDS,
+        at_front=at_front,
+    )
+
+
+def ticket_in(description: str | bytes | None) -> Ticket | None:
+    try:
+        return Ticket.model_validate_json(description or "")
+    except ValidationError:
+        return None
+
+
+def encode(result: Result) -> str:
+    try:
+        if isinstance(result.outcome, Solved | Progress):
+            result = Result(ticket=result.ticket, outcome=result.outcome.packed())
+        return result.model_dump_json()
+    except ValueError as error:
+        failed = Failed(error=f"The result cannot be written as JSON: {error}")
+        return Result(ticket=result.ticket, outcome=failed).model_dump_json()

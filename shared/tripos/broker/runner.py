@@ -1,0 +1,246 @@
+"""A worker's jobs in hand, the same for both brokers: their steps, their waits and their ends."""
+
+import asyncio
+import logging
+import math
+import time
+from collections import defaultdict, deque
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Protocol
+
+from pydantic import JsonValue
+
+from tripos.broker import progress
+from tripos.broker.base import BrokerDown, Handler
+from tripos.runtime.logs import redact
+from tripos.schema.jobs import (
+    Blame,
+    Failed,
+    Job,
+    Outcome,
+    Progress,
+    Result,
+    Returned,
+    Solved,
+    Ticket,
+)
+from tripos.schema.status import Wait, WorkerInfo
+from tripos.schema.usage import Usage
+
+log = logging.getLogger(__name__)
+
+_LINGER_SECONDS = 0.05
+"""How long a step is kept back in case the job's outcome follows, which makes it needless."""
+_RETRY_SECONDS = 0.25
+_UNWIND_SECONDS = 2
+
+
+class Outlet(Protocol):
+    """Where a worker's results go. Either call may raise `BrokerDown`."""
+
+    async def publish(self, result: Result) -> None:
+        """Return once the result would outlive this process."""
+
+    async def blame(self, ticket: Ticket, blame: Blame) -> None:
+        """Note what it would say of this job if the worker died now. The default is `shared`."""
+
+
+class Runner:
+    def __init__(self, worker: WorkerInfo, handler: Handler, outlet: Outlet) -> None:
+        self._worker, self._handler, self._outlet = worker, handler, outlet
+        self._held: dict[str, _Execution] = {}
+        self._running: set[_Execution] = set()
+        self._limited: set[_Execution] = set()
+        self._line: deque[_Execution] = deque()
+        self._moved = asyncio.Event()
+
+    def start(self, job: Job) -> asyncio.Task[None]:
+        """The task ends once the outcome is published, and is cancelled if the job is aborted."""
+        execution = _Execution(job, self._outlet, self._worker.slots)
+        self._held[job.ticket.job] = execution
+        execution.task = asyncio.create_task(self._run(execution))
+        execution.task.add_done_callback(lambda _: self._held.pop(job.ticket.job, None))
+        return execution.task
+
+    def abort(self, ids: Collection[str]) -> None:
+        """Of jobs or of runs."""
+        for each in self._held.values():
+            if (each.ticket.job in ids or each.ticket.run in ids) and not each.task.cancelling():
+                _cancel(each.task)
+
+    def give_back(self) -> tuple[list[Result], list[asyncio.Task[None]]]:
+        """Cancel all. Gives the results that are still to publish, and the tasks to wait for."""
+        held = list(self._held.values())
+        wanted = [each for each in held if not each.task.cancelling() and not each.task.done()]
+        for each in wanted:
+            _cancel(each.task)
+        return [r for each in wanted for r in each.unpublished()], [each.task for each in held]
+
+    # The next three may be used from any thread.
+
+    @property
+    def full(self) -> bool:
+        """Whether a job that is suspected of killing leaves no room for another."""
+        return bool(self._line) or len(self._running) >= self._limit()
+
+    def jobs(self) -> list[Job]:
+        return [each.job for each in list(self._held.values())]
+
+    def describe(self, *, draining: bool) -> WorkerInfo:
+        held, by_run = list(self._held.values()), defaultdict(list)
+        for each in held:
+            if each.ticket.run:
+                by_run[each.ticket.run].append(each.wait)
+        runs = {run: _common_wait(waits) for run, waits in by_run.items()}
+        state = {"busy": len(held), "draining": draining, "runs": runs}
+        return self._worker.model_copy(update=state)
+
+    def _limit(self) -> float:
+        return min((each.limit for each in list(self._limited)), default=math.inf)
+
+    async def _run(self, execution: "_Execution") -> None:
+        try:
+            await self._admit(execution)
+            with progress.listening(execution):
+                outcome = await _handle(self._handler, execution.job)
+            await execution.finish(outcome)
+        finally:
+            execution.close()
+            self._running.discard(execution)
+            self._limited.discard(execution)
+            self._move()
+
+    async def _admit(self, execution: "_Execution") -> None:
+        if execution.limit == math.inf and not self.full:
+            self._running.add(execution)
+            return
+        self._line.append(execution)
+        try:
+            await self._blame(execution, "none")
+            while self._line[0] is not execution or len(self._running) >= min(
+                execution.limit, self._limit()
+            ):
+                await self._moved.wait()
+            self._running.add(execution)
+            if execution.limit < math.inf:
+                self._limited.add(execution)
+        finally:
+            self._line.remove(execution)
+            self._move()
+        await self._blame(execution, "alone" if execution.limit == 1 else "shared")
+
+    async def _blame(self, execution: "_Execution", blame: Blame) -> None:
+        with suppress(BrokerDown):
+            await self._outlet.blame(execution.ticket, blame)
+
+    def _move(self) -> None:
+        self._moved.set()
+        self._moved = asyncio.Event()
+
+
+class _Execution:
+    """One job in hand. It is the `progress.Listener` of its handler."""
+
+    task: asyncio.Task[None]
+
+    def __init__(self, job: Job, outlet: Outlet, slots: int) -> None:
+        self.job, self.ticket, self._outlet = job, job.ticket, outlet
+        strikes = job.ticket.strikes
+        self.limit: float = max(1, slots // 4 ** (strikes - 1)) if strikes > 1 else math.inf
+        """How many jobs the worker may do at once while this is one of them."""
+        self.wait: tuple[float, str] | None = None
+        self._steps: list[JsonValue] = []
+        self._first, self._usage = 0, Usage()
+        self._outcome: Outcome | None = None
+        self._publishing = asyncio.Lock()
+        self._soon: asyncio.Task[None] | None = None
+
+    def record_step(self, entry: JsonValue, usage: Usage) -> None:
+        if self.ticket.reply_to or self._outcome or self.task.done():
+            return
+        self._steps.append(entry)
+        self._usage += usage
+        if self._soon is None or self._soon.done():
+            self._soon = asyncio.create_task(self._publish_soon())
+
+    async def steps_stored(self) -> None:
+        with suppress(BrokerDown):  # The chats go on through an outage.
+            await self._publish_steps()
+
+    def waiting(self, reason: str | None) -> None:
+        since = self.wait[0] if self.wait else time.monotonic()
+        self.wait = None if reason is None else (since, reason)
+
+    async def finish(self, outcome: Outcome) -> None:
+        self._outcome, self.wait = outcome, None
+        self.close()
+        for result in self.unpublished():
+            while True:
+                with suppress(BrokerDown):
+                    await self._outlet.publish(result)
+                    break
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    def unpublished(self) -> list[Result]:
+        last = Result(ticket=self.ticket, outcome=self._outcome or Returned())
+        wanted = self._steps and not isinstance(self._outcome, Solved)
+        return [self._progress(), last] if wanted else [last]
+
+    def close(self) -> None:
+        if self._soon:
+            self._soon.cancel()
+
+    def _progress(self) -> Result:
+        # Unchecked, since steps are long. A default here would cost more than the check.
+        made = Progress.model_construct(
+            first=self._first, steps=self._steps[:], usage=self._usage, blobs=[]
+        )
+        return Result(ticket=self.ticket, outcome=made)
+
+    async def _publish_steps(self) -> None:
+        async with self._publishing:
+            if count := len(self._steps):
+                await self._outlet.publish(self._progress())
+                del self._steps[:count]
+                self._first += count
+
+    async def _publish_soon(self) -> None:
+        await asyncio.sleep(_LINGER_SECONDS)
+        while self._steps:
+            try:
+                await self._publish_steps()
+            except BrokerDown:
+                await asyncio.sleep(_RETRY_SECONDS)
+
+
+def _cancel(task: asyncio.Task[None]) -> None:
+    """Until it ends: an HTTP client can swallow a cancellation that comes while it connects."""
+    if task.cancel():
+        task.get_loop().call_later(_UNWIND_SECONDS, _cancel, task)
+
+
+def _common_wait(waits: list[tuple[float, str] | None]) -> Wait | None:
+    if None in waits:
+        return None
+    since, reason = max(wait for wait in waits if wait)
+    return Wait(jobs=len(waits), seconds=round(time.monotonic() - since, 1), reason=reason)
+
+
+async def _handle(handler: Handler, job: Job) -> Outcome:
+    ticket = job.ticket
+    about = {"run": ticket.run, "attempt": ticket.attempts, "job": ticket.job}
+    task = asyncio.current_task()
+    assert task is not None
+    try:
+        outcome = await handler(job)
+    except (Exception, asyncio.CancelledError, SystemExit) as error:
+        # A handler can leak the cancellation of a task of its own; only ours abandons the job.
+        if not task.cancelling():
+            log.exception("the %s raised an error", job.role, extra=about)
+        outcome = Failed(error=redact(f"{type(error).__name__}: {error}"))
+    # What a handler makes of being cancelled is no outcome: it could be half a chat.
+    if task.cancelling():
+        raise asyncio.CancelledError
+    log.info("job ended: %s", outcome.kind, extra=about)
+    return outcome

@@ -1,1 +1,0 @@
-"""What the services share: records, settings, the broker and model endpoints."""

@@ -1,0 +1,107 @@
+"""One call to a model, from what was asked for to the body that is sent."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from tripos.models.addresses import Endpoint
+from tripos.models.errors import ModelUnavailable
+from tripos.models.providers import PROVIDERS
+from tripos.models.providers.base import Body
+from tripos.schema.settings import Prices, Sampling
+from tripos.schema.usage import Usage
+
+Messages = Sequence[Mapping[str, Any]]
+_VARYING = ("messages", "seed", "stop")
+
+
+class RequestPreview(NamedTuple):
+    path: str
+    """Below the base URL."""
+    body: Body
+
+
+@dataclass
+class ModelCall:
+    body: Body
+    """In the form of chat completions, with every default filled in."""
+    notes: list[str] = field(default_factory=list)
+    stop: Sequence[str] = ()
+    has_own_limit: bool = True
+    """Whether `max_tokens` is the user's, and not a default."""
+    timeout: float = 1800
+    prices: Prices | None = None
+    problem: str = ""
+    first: bool = False
+    optional: Sequence[str] = ()
+    left_out: set[str] = field(default_factory=set)
+    """The parts that its latest try did without."""
+    wasted: Usage = field(default_factory=Usage)
+    """The tokens of this call's replies that could not be used."""
+
+    @cached_property
+    def settings(self) -> str:
+        """The same for all the calls that one run makes in one way."""
+        return json.dumps([item for item in self.body.items() if item[0] not in _VARYING])
+
+    @property
+    def turn(self) -> int:
+        return sum(message["role"] == "assistant" for message in self.body["messages"])
+
+
+def new_call(
+    endpoint: Endpoint,
+    messages: Messages,
+    sampling: Sampling | None,
+    extra: Mapping[str, Any] | None,
+) -> ModelCall:
+    provider, asked = PROVIDERS[endpoint.api], dict(extra or {})
+    if sampling:
+        asked |= sampling.model_dump(exclude_none=True, include=set(Sampling.model_fields))
+        asked |= asked.pop("extra_body", {})
+    if asked.get("tools") and "tools" in provider.lacks:
+        raise ModelUnavailable(
+            f"The {endpoint.api} API cannot offer a model tools: choose another solver or API."
+        )
+    stop = asked.get("stop") or []
+    stops = [text for text in (stop if isinstance(stop, list) else [stop]) if isinstance(text, str)]
+    defaults = {**provider.defaults, **endpoint.defaults}
+    notes = [
+        f"The {endpoint.api} API has no `{name}`, so none was sent."
+        for name in sorted(provider.lacks & asked.keys() - {"stop"})
+    ]
+    if "max_tokens" in defaults and "max_tokens" not in asked:
+        notes.append(f"max_tokens defaulted to {defaults['max_tokens']}.")
+    body: Body = {
+        "model": endpoint.model,
+        "messages": [_revived(m, endpoint.api) for m in messages],
+    }
+    if endpoint.stream:
+        body |= {"stream": True, "stream_options": {"include_usage": True}}
+    body |= {
+        name: value for name, value in (defaults | asked).items() if name not in provider.lacks
+    }
+    return ModelCall(body, notes, list(filter(None, stops)), has_own_limit="max_tokens" in asked)
+
+
+def preview(
+    endpoint: Endpoint,
+    messages: Messages,
+    *,
+    sampling: Sampling | None = None,
+    extra: Mapping[str, Any] | None = None,
+) -> RequestPreview:
+    """What `Models.complete` sends, until the server refuses a part of it. Nothing is called."""
+    provider = PROVIDERS[endpoint.api]
+    return RequestPreview(
+        provider.path, provider.write(new_call(endpoint, messages, sampling, extra).body)
+    )
+
+
+def _revived(message: Mapping[str, Any], api: str) -> Body:
+    """A run that was paused may go on through another API, to which `native` means nothing."""
+    native = json.loads(message["native"]).get(api) if message.get("native") else None
+    plain = {name: value for name, value in message.items() if name != "native"}
+    return plain | ({"native": native} if native else {})

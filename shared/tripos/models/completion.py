@@ -1,0 +1,59 @@
+"""One reply of a model, in the same form whichever API it came through."""
+
+from typing import Any
+
+from pydantic import Field
+
+from tripos.schema.fields import Record, Text
+from tripos.schema.message import Message
+from tripos.schema.usage import Usage
+
+
+class Completion(Record):
+    """One reply of a model."""
+
+    content: Text = ""
+    """What it said, without its thinking."""
+    reasoning: Text | None = None
+    tool_calls: list[dict[str, Text]] | None = None
+    """Each with `id`, `name` and `arguments`, which should be JSON but need not be."""
+    finish_reason: Text | None = None
+    """`stop`, `tool_calls`, `length` if it was cut short, or `content_filter` if the model itself
+    refused. A reply that a provider's filter stopped is never a completion."""
+    model: Text | None = None
+    """The server's own name for it, which often has the version."""
+    seconds: float | None = None
+    usage: Usage = Field(default_factory=Usage)
+    notes: list[str] = Field(default_factory=list)
+    """How the call departed from what was asked for."""
+    native: str | None = None
+    """What the server needs back with this reply, such as signed or encrypted reasoning."""
+
+    @property
+    def is_cut_short(self) -> bool:
+        return self.finish_reason in ("length", "content_filter")
+
+    def message(self, name: str | None = None) -> Message:
+        return Message(
+            role="assistant",
+            name=name,
+            content=self.content,
+            reasoning=self.reasoning,
+            tool_calls=self.tool_calls,
+            finish_reason=self.finish_reason,
+            seconds=self.seconds,
+        )
+
+    def as_input(self) -> dict[str, Any]:
+        """This reply as a message of the next request."""
+        message: dict[str, Any] = {"role": "assistant", "content": self.content}
+        if self.tool_calls:
+            message["tool_calls"] = [
+                {
+                    "id": call["id"],
+                    "type": "function",
+                    "function": {"name": call["name"], "arguments": call["arguments"]},
+                }
+                for call in self.tool_calls
+            ]
+        return message | ({"native": self.native} if self.native else {})

@@ -1,0 +1,1 @@
+"""The records that every part passes around. They need nothing but Pydantic."""

@@ -1,0 +1,256 @@
+"""What travels through the broker: jobs to the workers, and results back."""
+
+from typing import Annotated, Literal, NamedTuple, Self
+
+from pydantic import ConfigDict, Field, JsonValue
+
+from tripos.schema.blobs import pack_any
+from tripos.schema.fields import Record, Text
+from tripos.schema.grade import Verdict
+from tripos.schema.message import Ending, Message
+from tripos.schema.problem import GradeItem
+from tripos.schema.served import Served
+from tripos.schema.settings import Judging, Prices, Sampling, Shot
+from tripos.schema.usage import Usage
+
+Role = Literal["solver", "judge"]
+Blame = Literal["none", "shared", "alone"]
+"""Whether a job may have killed its worker: it cannot have, it is one of several, or it must."""
+FATAL_STRIKES = 3
+
+
+class Lane(NamedTuple):
+    """The jobs that share a queue and a worker's slots."""
+
+    role: Role
+    model: str | None = None
+    """`None` for jobs that call no model, and empty for a judge worker's default model."""
+
+
+RULES = Lane("judge")
+
+
+def solving_lane(model: str | None) -> Lane:
+    return Lane("solver", model or None)
+
+
+def judging_lane(judging: Judging) -> Lane:
+    return Lane("judge", judging.judge_model or "") if judging.may_call_model else RULES
+
+
+FIRST_EDITION, EDITION = 1, 2
+"""Of the built-in solvers' prompts and rules. A run keeps to the edition that it began with."""
+
+
+class Ticket(Record):
+    """Whom a job is for. Its result carries it back."""
+
+    job: str
+    """Unique to one sending; letters, digits and dashes."""
+    run: str | None = None
+    attempts: list[int] = Field(default_factory=list)
+    strikes: int = 0
+    """How many workers have died with this work in hand."""
+    reply_to: str | None = None
+    """Set by the broker on a job that someone waits for."""
+
+
+class SolveJob(Record):
+    """One attempt to solve. It has no field for the reference answer."""
+
+    role: Literal["solver"] = "solver"
+    ticket: Ticket
+    problem: str
+    model: str
+    solver: str
+    prompts: dict[str, str]
+    sampling: Sampling
+    max_turns: int
+    code_timeout: float
+    call_timeout: float
+    prices: Prices | None = None
+    template: str | None = None
+    shots: list[Shot] = Field(default_factory=list)
+    session: bool = False
+    seed: int | None = None
+    """This repeat's own, if the run has a `sampling_seed`."""
+    edition: int = FIRST_EDITION
+    """The run's. Jobs that 0.1.0 left in a queue name none."""
+    checkpoint: JsonValue = None
+    """What an earlier try had paid for, as version 0.1.0 stored it when a run paused."""
+    served: list[Served] | None = None
+    """What answered the run so far, which no other model may join. None if any may."""
+    identify: bool = False
+    """Solve nothing: only say, in the outcome's provenance, which model is served."""
+    steps: list[JsonValue] = Field(default_factory=list)
+    """What earlier tries gave to `record_step`, oldest first. They come after the checkpoint."""
+
+    @property
+    def lane(self) -> Lane:
+        return solving_lane(self.model)
+
+
+class JudgeJob(Record):
+    """Responses to judge, one for each of the ticket's attempts if it has any."""
+
+    role: Literal["judge"] = "judge"
+    ticket: Ticket
+    items: list[GradeItem]
+    prices: Prices | None = None
+    priced_model: str | None = None
+    """The model that `prices` were given for."""
+    wants_controls: bool = False
+    """Its run has not yet heard how the judge model does on the control pairs."""
+    judging: Judging
+    call_timeout: float = 1800
+    rules_only: bool = False
+    """Call no model. What is the model's to decide comes back as `needs_model`."""
+
+    @property
+    def lane(self) -> Lane:
+        return RULES if self.rules_only else judging_lane(self.judging)
+
+
+class Provenance(Record):
+    """What only the solver worker knows about how an attempt was made."""
+
+    prompts: dict[str, str] = Field(default_factory=dict)
+    sandbox: str | None = None
+    versions: dict[str, str] = Field(default_factory=dict)
+    notes: list[str] = Field(default_factory=list)
+    """Departures from the settings, such as a temperature that the model refused."""
+    served: Served | None = None
+
+
+class Bulky(Record):
+    """Its long texts can be put in their stored form early: on Redis the workers, which are many,
+    do that for the API, which is one."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+    blobs: list[bytes] = Field(default_factory=list)
+
+
+class Solved(Bulky):
+    kind: Literal["solved"] = "solved"
+    response: Text
+    messages: list[Message]
+    ending: Ending
+    usage: Usage
+    provenance: Provenance
+
+    def packed(self) -> Self:
+        """With the response and the messages moved to `blobs`."""
+        if self.blobs:
+            return self
+        messages = [message.model_dump(exclude_none=True) for message in self.messages]
+        blobs = [pack_any(self.response), pack_any(messages)]
+        return self.model_copy(update={"response": "", "messages": [], "blobs": blobs})
+
+
+class Judgement(Record):
+    """A verdict, with what the statistics and the review queue need to know beside it."""
+
+    verdict: Verdict
+    vote: str | None = None
+    """A short key that mathematically equal answers share; null when there is no answer."""
+    disputed: bool = False
+    """The rules and the judge model both decided, and differently."""
+    needs_model: bool = False
+    """The job was `rules_only`, and this verdict is not final."""
+
+
+class Controls(Record):
+    """How a judge model did on responses that are known to be right or wrong."""
+
+    model: str
+    right: int = 0
+    right_accepted: int = 0
+    wrong: int = 0
+    wrong_accepted: int = 0
+    without_verdict: int = 0
+
+    def __str__(self) -> str:
+        text = (
+            f"{self.model} accepted {self.right_accepted} of {self.right} right answers and "
+            f"{self.wrong_accepted} of {self.wrong} wrong ones"
+        )
+        return text + (
+            f", and gave no verdict on {self.without_verdict}" * bool(self.without_verdict)
+        )
+
+
+class Judged(Record):
+    kind: Literal["judged"] = "judged"
+    judgements: list[Judgement]
+    controls: Controls | None = None
+    usage: Usage = Field(default_factory=Usage)
+
+
+class Failed(Record):
+    """This job cannot be done, through no fault in the model's mathematics."""
+
+    kind: Literal["failed"] = "failed"
+    error: Text
+    messages: list[Message] = Field(default_factory=list)
+    usage: Usage = Field(default_factory=Usage)
+    resumable: bool = False
+    """A server or the sandbox was at fault, so a retry may go on from the steps so far."""
+
+
+class Blocked(Record):
+    """No job of this run can be done until someone acts, so the run pauses and the job waits."""
+
+    kind: Literal["blocked"] = "blocked"
+    reason: Text
+    checkpoint: JsonValue = None
+    usage: Usage = Field(default_factory=Usage)
+    """Only what this try spent; the API adds up the tries."""
+
+
+class Progress(Bulky):
+    """Steps of a job that is still under way."""
+
+    kind: Literal["progress"] = "progress"
+    first: int
+    """How many of the job's steps came before these."""
+    steps: list[JsonValue]
+    usage: Usage
+    """Of all the job's steps so far."""
+
+    def packed(self) -> Self:
+        """With each step moved to `blobs`."""
+        blobs = self.blobs or list(map(pack_any, self.steps))
+        return self.model_copy(update={"steps": [], "blobs": blobs})
+
+
+class Returned(Record):
+    """The job was not done, and nobody is doing it."""
+
+    kind: Literal["returned"] = "returned"
+    blame: Blame = "none"
+
+    def strikes(self, before: int) -> int:
+        return before + (self.blame != "none")
+
+    def failure(self, before: int) -> Failed | None:
+        """Only a job that was alone is ever found guilty, so its neighbours never fail with it."""
+        if self.blame != "alone" or (deaths := self.strikes(before)) < FATAL_STRIKES:
+            return None
+        return Failed(
+            error=f"Its worker died {deaths} times, the last time with no other job in hand."
+        )
+
+
+class Held(Record):
+    """The job's worker has been out of reach, and is still doing it."""
+
+    kind: Literal["held"] = "held"
+
+
+Job = SolveJob | JudgeJob
+Outcome = Solved | Judged | Failed | Blocked
+
+
+class Result(Record):
+    ticket: Ticket
+    outcome: Annotated[Outcome | Progress | Returned | Held, Field(discriminator="kind")]

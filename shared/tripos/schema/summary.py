@@ -1,0 +1,147 @@
+"""A run's state and score, as the API answers with them."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from tripos.schema.fields import Record
+from tripos.schema.jobs import Controls, Provenance
+from tripos.schema.message import Ending
+from tripos.schema.settings import RunSettings
+from tripos.schema.usage import Usage
+
+Interval = tuple[float, float]
+RunStatus = Literal["running", "paused", "cancelled", "finished"]
+Loss = Literal[
+    "wrong_answer",
+    "no_answer",
+    "wrong_form",
+    "truncated",
+    "context_overflow",
+    "turn_cap",
+    "failed",
+    "undecided",
+]
+
+
+SETTLED = "The comparison is settled. Resume the run to score the rest."
+"""The message of a run that its gate has paused."""
+
+
+class Counts(Record):
+    """Attempts. `pending` is all that are neither judged nor failed."""
+
+    total: int = 0
+    pending: int = 0
+    correct: int = 0
+    incorrect: int = 0
+    undecided: int = 0
+    failed: int = 0
+
+
+class Score(Record):
+    """The score of a run, or of a part of one."""
+
+    problems: int
+    counts: Counts
+    accuracy: float | None = Field(description="correct / (correct + incorrect + undecided)")
+    interval: Interval | None = Field(description="95%, with a problem's repeats as one cluster.")
+    bounds: Interval | None = Field(
+        description="The accuracy if every failed and undecided attempt were wrong, or right."
+    )
+
+
+class Rate(Record):
+    value: float
+    interval: Interval
+
+
+class AuditReport(Record):
+    """The judge's error, measured on a random sample that a person reviewed blind."""
+
+    size: int
+    seed: int
+    reviewed: int = Field(
+        description="Blind decisions, up to the first in the order that lacks one."
+    )
+    waiting: int = Field(0, description="Later decisions, which count once that gap is filled.")
+    out_of_turn: int = Field(0, description="Later ones that count because release 0.1.0 did.")
+    accepted: int = Field(0, description="Of the reviewed, those that the judge accepted.")
+    rejected: int = Field(0, description="The others.")
+    false_accepts: int
+    false_rejects: int
+    false_accept_rate: Rate | None = Field(description="Of the accepted, the share that is wrong.")
+    false_reject_rate: Rate | None = Field(description="Of the rest, the share that is right.")
+    corrected_accuracy: Rate | None
+
+
+class Effort(Record):
+    """Per solved attempt."""
+
+    turns: float
+    tokens: float
+    code_errors: float
+    seconds: float = Field(description="The mean latency.")
+    median_seconds: float = Field(description="To within 5%.")
+    p95_seconds: float = Field(description="To within 5%.")
+
+
+class _Heading(Record):
+    """As the last base of `Summary`, these fields come first in its JSON."""
+
+    id: str
+    name: str
+    status: RunStatus
+    message: str | None = Field(None, description="Why the run is paused, or what it waits for.")
+
+
+class GateReport(Record):
+    """How a run compares with the one that it is run `against`."""
+
+    outcome: Literal["open", "worse", "not_worse", "not_shown"] = Field(
+        description="Whether it is worse by more than `max_drop`. `not_shown`: the run has "
+        "finished, and neither could be shown."
+    )
+    problems: int = Field(description="How many the outcome rests on.")
+    difference: float | None = Field(description="This run minus the baseline, on those.")
+    conclusion: str
+
+
+class Summary(Score, _Heading):
+    """A run: its state, its score and all that is needed to repeat it."""
+
+    in_flight: int = Field(description="Attempts that are with the workers now.")
+    created_at: datetime
+    finished_at: datetime | None
+    rerun_interval: Interval | None = Field(
+        None, description="95%, for endless repeats of these same problems. It needs repeats."
+    )
+    rerun_error: float | None = Field(
+        None, description="The standard deviation of `accuracy` over reruns on these problems."
+    )
+    gate: GateReport | None = None
+    warnings: list[str] = Field(default_factory=list, description="Reasons to doubt the score.")
+    pass_at_k: dict[str, float]
+    maj_at_k: dict[str, float]
+    by_subject: dict[str, Score]
+    by_level: dict[str, Score]
+    by_subject_and_level: dict[str, dict[str, Score]]
+    losses: dict[Loss, int] = Field(description="Each attempt that did not score, counted once.")
+    endings: dict[Ending, int] = Field(description="Why the chats ended.")
+    approximate: int
+    reviewed: int = Field(description="Attempts that a person gave a verdict on.")
+    to_review: int
+    changed: int = Field(description="Verdicts that the latest re-judging changed.")
+    audit: AuditReport | None
+    usage: Usage
+    judge_usage: Usage
+    judge_controls: Controls | None = Field(
+        None, description="How the judge model did on control pairs, if the run has needed it."
+    )
+    effort: Effort | None
+    settings: RunSettings
+    source: str | None = Field(None, description="The name of its file or data set.")
+    problems_hash: str
+    provenance: list[Provenance] = Field(description="One for each way attempts were made.")
+    version: str = Field(description="Of the Tripos that made the run.")

@@ -1,0 +1,1 @@
+"""Suites: the file, its cells, the table and the table's formats."""

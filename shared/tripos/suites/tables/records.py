@@ -1,0 +1,115 @@
+"""What the API answers with when it is asked for a table."""
+
+import re
+from typing import Any, Literal, NamedTuple, Self
+
+from pydantic import Field
+
+from tripos.schema.errors import InputError
+from tripos.schema.fields import Record
+from tripos.schema.summary import Counts, Interval, RunStatus
+
+_TIED = "The best of its column, or not to be told from it by a paired test."
+
+
+class Metric(NamedTuple):
+    kind: Literal["accuracy", "pass", "maj"]
+    k: int | None = None
+    """None stands for each run's own number of repeats."""
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        word = text.strip().lower()
+        if word == "accuracy":
+            return cls("accuracy")
+        if not (match := re.fullmatch(r"(pass|maj)@(k|[1-9][0-9]{0,3})", word)):
+            raise InputError(
+                "The metric is accuracy, pass@N or maj@N, as in pass@8, or else pass@k or maj@k "
+                f"for each run's own repeats, not {text[:40]!r}."
+            )
+        return cls(
+            "pass" if match[1] == "pass" else "maj", None if match[2] == "k" else int(match[2])
+        )
+
+    def __str__(self) -> str:
+        return self.kind if self.kind == "accuracy" else f"{self.kind}@{self.k or 'k'}"
+
+
+class Cell(Record):
+    """One model on one benchmark."""
+
+    run: str | None = Field(None, description="The run's id, or null if there is no run.")
+    name: str | None = None
+    status: RunStatus | Literal["missing"] = "missing"
+    accuracy: float | None = None
+    score: float | None = Field(None, description="By the table's `metric`.")
+    interval: Interval | None = Field(None, description="95%, of `score`.")
+    k: int | None = None
+    best: bool = Field(False, description=_TIED)
+    p_value: float | None = Field(None, description="Against the best, after the correction.")
+    problems: int = 0
+    repeat: int | None = None
+    counts: Counts = Field(default_factory=Counts)
+    tokens: int = Field(0, description="The solver's and the judge's, in and out.")
+    cost: float | None = None
+    notes: list[str] = Field(default_factory=list, description="Why the figure is not final.")
+
+
+class TableRow(Record):
+    label: str
+    model: str | None = None
+    tags: dict[str, str] = Field(default_factory=dict, description="Those that all its runs have.")
+    mean: float | None = Field(None, description="Of its scores; null unless it has every one.")
+    interval: Interval | None = None
+    best: bool = Field(False, description=_TIED)
+    p_value: float | None = None
+    tokens: int = 0
+    cost: float | None = Field(None, description="Null unless all of its calls had prices.")
+    notes: list[str] = Field(default_factory=list)
+    cells: dict[str, Cell]
+
+
+class Point(Record):
+    x: float
+    row: str
+    score: float
+    interval: Interval
+    run: str | None = None
+    final: bool = Field(True, description="False if its figure has notes.")
+
+
+class Series(Record):
+    label: str
+    points: list[Point]
+
+
+class Curve(Record):
+    """Scores against a numeric tag."""
+
+    tag: str
+    benchmark: str | None = Field(description="Null for the mean over benchmarks.")
+    series: list[Series]
+
+
+class Table(Record):
+    metric: str
+    benchmarks: list[str]
+    rows: list[TableRow]
+    curves: list[Curve] = Field(default_factory=list)
+    warnings: list[str] = Field(default_factory=list)
+
+    def records(self) -> list[dict[str, Any]]:
+        """One for each cell, as `pandas.DataFrame` takes them."""
+        return [
+            {
+                "label": row.label,
+                "benchmark": benchmark,
+                **cell.model_dump(exclude={"interval", "counts", "notes"}),
+                **dict(zip(("low", "high"), cell.interval or (None, None), strict=True)),
+                **cell.counts.model_dump(),
+                "model": row.model,
+                **{f"tag.{key}": value for key, value in row.tags.items()},
+            }
+            for row in self.rows
+            for benchmark, cell in row.cells.items()
+        ]
