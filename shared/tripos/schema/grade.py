@@ -1,14 +1,19 @@
 """What a grader makes of a response."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from tripos.schema.fields import Record, Text
+from tripos.schema.fields import Metadata, Record, Text
 
 JudgeMode = Literal["cascade", "rules", "llm", "exact"]
 Decision = Literal["correct", "incorrect", "undecided"]
 Fault = Literal["wrong_answer", "no_answer", "wrong_form"]
+FULL_OR_NOTHING: dict[str, float | None] = {"correct": 1.0, "incorrect": 0.0, "undecided": None}
+
+
+def decision_of(score: float | None) -> Decision:
+    return "undecided" if score is None else "correct" if score == 1 else "incorrect"
 
 
 class Verdict(Record):
@@ -16,8 +21,20 @@ class Verdict(Record):
 
     id: str | int | None = None
     verdict: Decision
+    score: float | None = Field(
+        None, ge=0, le=1, description="1 is `correct`, less is `incorrect`, and null `undecided`."
+    )
     extracted: Text | None = Field(None, description="The answer that the response commits to.")
     reason: Text
     approximate: bool = Field(False, description="Correct as a rounding of the exact value.")
-    decided_by: Literal["rules", "exact", "llm"]
+    decided_by: Text = Field(description="The grader, such as `rules`, `exact` or `llm`.")
     fault: Fault | None = Field(None, description="Why an incorrect response is incorrect.")
+    details: Metadata = Field(
+        default_factory=dict, description="What else the grader records, such as each juror's mark."
+    )
+
+    @model_validator(mode="after")
+    def _is_scored(self) -> Self:
+        if self.score is None:
+            self.score = FULL_OR_NOTHING[self.verdict]
+        return self

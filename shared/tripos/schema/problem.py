@@ -5,16 +5,15 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from tripos.schema import limits
-from tripos.schema.fields import Label, Level, Metadata, Passage, Record, Response, as_text
+from tripos.schema.answer_key import AnswerKey
+from tripos.schema.fields import Label, Level, Metadata, Passage, Response, as_text
 
 
-class Problem(Record):
+class Problem(AnswerKey):
     """A question and its reference: a bare `answer`, or a worked `solution` that holds one."""
 
     id: Label | None = Field(None, description="Defaults to the problem's position, from 1.")
     problem: Passage
-    answer: Passage | None = None
-    solution: Passage | None = None
     subject: Label | None = None
     level: Level = None
     response: Response | None = Field(None, description="For the `recorded` solver.")
@@ -32,24 +31,19 @@ class Problem(Record):
         return self
 
     @property
-    def reference(self) -> str:
-        return self.answer if self.answer and self.answer.strip() else self.solution or ""
-
-    @property
     def recorded(self) -> list[str]:
         if self.responses:
             return self.responses
         return [] if self.response is None else [self.response]
 
 
-class GradeItem(Record):
+class GradeItem(AnswerKey):
     """A response to judge. With no `answer`, its verdict is `undecided`."""
 
     id: Annotated[
         str | int | None, BeforeValidator(lambda v: v if type(v) is int else as_text(v))
     ] = None
     problem: Passage | None = None
-    answer: Passage | None = Field(None, description="A bare answer or a worked solution.")
     response: Response = ""
     cut_off: bool = Field(False, description="The response ended at the token limit.")
     metadata: Metadata = Field(default_factory=dict)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-REVISION = "0002"
+REVISION = "0003"
 
 Stage = Literal["pending", "solving", "solved", "judging", "judged", "failed"]
 """An attempt's status, with `solved` for one that has a response and no judge job yet."""
@@ -114,6 +114,8 @@ scores = sa.Table(
     sa.Column("undecided", sa.Integer, nullable=False, server_default="0"),
     sa.Column("failed", sa.Integer, nullable=False, server_default="0"),
     sa.Column("accepted", sa.Integer, nullable=False, server_default="0"),
+    # The sum of its attempts' scores, which is `correct` where no grader gives partial credit.
+    sa.Column("points", sa.Double, nullable=False, server_default="0"),
     sa.Column("tally", _Json),
     # The problem's place in each round of the run's random order.
     sa.Column("place", sa.BigInteger),

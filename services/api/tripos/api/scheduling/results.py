@@ -175,7 +175,11 @@ class _Changes:
                 if judgement.needs_model:
                     row.update(stage="solved", job=None, alone=True, strikes=None)
                     continue
-                row.update(judgement.verdict.model_dump(exclude={"id"}), stage="judged", job=None)
+                row.update(
+                    judgement.verdict.model_dump(exclude={"id", "score", "details"}),
+                    stage="judged",
+                    job=None,
+                )
                 row.update(vote=judgement.vote, disputed=judgement.disputed)
         elif isinstance(outcome, Blocked) or len(rows) > 1:
             # One response may have broken a whole batch; only that one should fail.

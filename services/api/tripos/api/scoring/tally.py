@@ -100,6 +100,7 @@ def _ended(tally: Counter[str]) -> int:
 
 def _score(run: Run, position: int, tally: Counter[str]) -> dict[str, Any]:
     counts = {name: tally[f"count:{name}"] for name in _COUNTS}
+    counts["points"] = counts["correct"]
     return {"id": run.id, "at": position, "tally": +tally, "accepted": tally["accepted"], **counts}
 
 

@@ -1,0 +1,1 @@
+"""A released migration never changes, so nothing in this folder imports live code."""

@@ -1,0 +1,10 @@
+"""Format 3, of release 0.3.0."""
+
+from tripos.api.db.migrations.format3 import scores
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    scores.upgrade()
