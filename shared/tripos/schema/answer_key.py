@@ -12,6 +12,21 @@ class AnswerKey(Record):
     solution: Passage | None = Field(
         None, description="A worked solution. Without an `answer`, the reference is found in it."
     )
+    rubric: Passage | None = Field(None, description="How a proof is marked, for `rubric`.")
+    max_points: float | None = Field(
+        None, gt=0, allow_inf_nan=False, description="Full marks for `rubric`: 7 unless given."
+    )
+    formal_statement: Passage | None = Field(
+        None, description="For `lean`: a theorem that ends in `:= by`, with or without `sorry`."
+    )
+    header: Passage | None = Field(
+        None, description="For `lean`: the imports and definitions that come before the statement."
+    )
+    checker: Passage | None = Field(
+        None,
+        description="For `checker`: Python that defines `check(answer: str)`, which gives a bool "
+        "or a score.",
+    )
 
     @property
     def reference(self) -> str:
