@@ -7,6 +7,15 @@ from pydantic import BeforeValidator, Field, model_validator
 from tripos.schema import limits
 from tripos.schema.answer_key import AnswerKey
 from tripos.schema.fields import Label, Level, Metadata, Passage, Response, as_text
+from tripos.schema.image import Image
+
+Images = Annotated[
+    list[Image],
+    Field(
+        max_length=limits.MAX_IMAGES,
+        description="Data URLs. Each goes where the text marks it, as `<image1>`, or before it.",
+    ),
+]
 
 
 class Problem(AnswerKey):
@@ -14,6 +23,7 @@ class Problem(AnswerKey):
 
     id: Label | None = Field(None, description="Defaults to the problem's position, from 1.")
     problem: Passage
+    images: Images = Field(default_factory=list)
     subject: Label | None = None
     level: Level = None
     response: Response | None = Field(None, description="For the `recorded` solver.")
@@ -44,6 +54,7 @@ class GradeItem(AnswerKey):
         str | int | None, BeforeValidator(lambda v: v if type(v) is int else as_text(v))
     ] = None
     problem: Passage | None = None
+    images: Images = Field(default_factory=list)
     response: Response = ""
     cut_off: bool = Field(False, description="The response ended at the token limit.")
     metadata: Metadata = Field(default_factory=dict)
