@@ -17,6 +17,7 @@ from tripos.judge.parse.notation import squeeze
 from tripos.judge.parse.readings import Answer
 from tripos.judge.values.arithmetic import NotAFormula, Undefined
 from tripos.judge.verdicts import digest, shorten
+from tripos.schema.answer_key import AnswerKey, AnswerKind
 from tripos.schema.grade import Decision, Fault, Verdict
 from tripos.schema.jobs import Judgement
 
@@ -41,9 +42,10 @@ def explicit_answer(response: str, problem: str = "") -> str | None:
 
 def judge(
     response: str,
-    reference: str,
+    reference: AnswerKey | str,
     problem: str = "",
     *,
+    answer_kind: AnswerKind | None = None,
     strict: bool = False,
     voting: bool = True,
     tolerance: float | None = None,
@@ -58,9 +60,12 @@ def judge(
     except limits.TooLarge:
         return Judgement(verdict=_verdict("undecided", None, _TOO_LARGE))
     key = None
-    references = [reference.strip()]
+    written = (
+        [reference] if isinstance(reference, str) else reference.any_of or [reference.reference]
+    )
+    references = [text.strip() for text in written]
     try:
-        references = accepted(reference, asked)
+        references = [each for text in written for each in accepted(text, asked)]
         given = Answer(found.text, as_answered)
         key = _vote(given, Context(as_answered, KINDS)) if voting else None
         if found.parts and not all("=" in part for part in found.parts):
