@@ -118,7 +118,8 @@ def _open(data: bytes) -> "PIL.Image.Image":
 
 
 def _checked_media_type(data: bytes) -> str:
-    from PIL.Image import DecompressionBombError, UnidentifiedImageError
+    from PIL import UnidentifiedImageError
+    from PIL.Image import DecompressionBombError
 
     try:
         with _open(data) as picture:
