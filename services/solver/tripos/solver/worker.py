@@ -12,13 +12,13 @@ from tripos.broker.base import Broker, Handler
 from tripos.models import Endpoints, Models, Patience
 from tripos.runtime.settings import Settings
 from tripos.sandbox.base import SandboxError
+from tripos.sandbox.lazy import LazySandbox, OpenSandbox
 from tripos.schema.errors import InputError
 from tripos.schema.jobs import Blocked, Job, Outcome, Provenance, SolveJob
 from tripos.schema.solvers import DEFAULT, RECORDED, check_api
 from tripos.schema.status import WorkerInfo
 from tripos.solver import served
 from tripos.solver.calls import Calls
-from tripos.solver.lazy_sandbox import LazySandbox, OpenSandbox
 from tripos.solver.prompting import for_base_model
 from tripos.solver.registry import Registry
 from tripos.solver.solving import solve

@@ -6,7 +6,8 @@ from contextlib import AbstractAsyncContextManager
 from typing import Self
 
 from tripos.runtime.settings import Settings
-from tripos.sandbox import Sandbox, backends
+from tripos.sandbox import backends
+from tripos.sandbox.base import Sandbox
 
 OpenSandbox = Callable[[Settings], AbstractAsyncContextManager[Sandbox]]
 
