@@ -2,15 +2,18 @@
 
 import json
 import os
+import shutil
+import sqlite3
 import sys
 import tracemalloc
+from contextlib import closing
+from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
 import pytest
 
-from tests.api.deployment import problems, solved
-from tripos.api.db import runs
+from tests.api.deployment import Deployment, problems, solved
 from tripos.api.db.database import Database
 from tripos.runtime.settings import Settings
 from tripos.schema.attempts import Attempt
@@ -49,13 +52,13 @@ def test_json_is_accepted_only_as_deep_as_a_client_can_read_it(sqlite_api, place
     Attempt.model_validate_json(sqlite_api.http.get("/v1/runs/run/export").content)
 
 
-def test_a_deep_body_that_was_once_stored_can_still_be_listed(sqlite_api):
-    sqlite_api.run(problems(1))
-    with sqlite_api.app.state.store.write() as db:
-        run = runs.find(db, "run")
-        run.change(extra_body=json.loads(nested(220)))
-        runs.save(db, run)
-    summary = Summary.model_validate_json(sqlite_api.http.get("/v1/runs/run").content)
+def test_a_deep_body_that_was_once_stored_can_still_be_listed(tmp_path):
+    shutil.copy(Path(__file__).parents[1] / "released/0.1.0/tripos.db", tmp_path)
+    with closing(sqlite3.connect(tmp_path / "tripos.db")) as db, db:
+        deepen = "UPDATE runs SET settings = json_set(settings, '$.extra_body', json(?))"
+        db.execute(deepen, [nested(220)])
+    with Deployment(Settings(home=tmp_path), slots=0) as api:
+        summary = Summary.model_validate_json(api.http.get("/v1/runs/solved").content)
     assert json.loads(summary.settings.extra_body["as_text"]) == json.loads(nested(220))
 
 

@@ -13,6 +13,9 @@ MAX_IMAGES = 32
 """Of one problem."""
 MAX_IMAGE_BYTES = 20 * 2**20
 MAX_IMAGE_PIXELS = 40_000_000
+MAX_DOUBTS = 40
+"""Of one run: what was left out of its source, or guessed about it."""
+MAX_DOUBT_CHARS = 1000
 MAX_GRADE_ITEMS = 10_000
 MAX_PAGE = 1000
 MAX_NESTING = 100

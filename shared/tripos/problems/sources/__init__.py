@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
+from tripos.problems.doubts import Doubts
 from tripos.problems.formats.folders import stem
 from tripos.problems.layouts.files import file_rows
 from tripos.problems.layouts.grading import to_grade_items
@@ -38,6 +39,8 @@ class Source:
     layout: str = ""
     unused: list[str] = field(default_factory=list)
     """The columns that are kept as metadata."""
+    doubts: list[str] = field(default_factory=list)
+    """Every warning that reading it gave. A run of it keeps them."""
     _found: Gathered = field(default_factory=Gathered, repr=False)
     _is_autogenbench: bool = field(default=False, repr=False)
 
@@ -89,26 +92,27 @@ def load_source(
     The selection's filters are applied. Its sample is left to the run, for which
     `Source.completed` gives the settings.
     """
-    reading = Reading(fields, split, warn)
+    doubts = Doubts(warn, source)
+    reading = Reading(fields, split, doubts)
     if _is_named(source):
         if fields or split not in (None, "test"):
             raise InputError(f"{source} has its own fields and one split; for others, use hf:")
-        problems, reading = load_named(source, warn, skip_bad=skip_bad)
+        problems, reading = load_named(source, doubts, skip_bad=skip_bad)
         subjects, levels, ids = selection.subjects, selection.levels, selection.ids
         problems = select(problems, subjects=subjects, levels=levels, ids=ids)
-        return _source(source.lower(), Gathered(problems), reading)
+        return _source(source.lower(), Gathered(problems), reading, doubts)
     from_hub = source.startswith("hf:")
     rows = _rows(source, reading)
     found = to_problems(
         rows, reading, _shown(source), selection, skip_bad=skip_bad, editable=not from_hub
     )
     if source == "-":
-        return _source("stdin", found, reading)
+        return _source("stdin", found, reading, doubts)
     if from_hub:
-        return _source("-".join(source.strip("/").split("/")[1:]), found, reading)
+        return _source("-".join(source.strip("/").split("/")[1:]), found, reading, doubts)
     path = Path(os.path.abspath(os.path.expanduser(source)))
     name = path.name if path.is_dir() else stem(path.name)
-    return _source(name, found, reading, is_autogenbench=autogenbench.is_results(path))
+    return _source(name, found, reading, doubts, is_autogenbench=autogenbench.is_results(path))
 
 
 def load_upload(
@@ -123,11 +127,12 @@ def load_upload(
     """Load bytes from a caller who may read nothing here: `filename` is only a label."""
     name = storable(re.split(r"[/\\]", filename)[-1])[-200:] or "upload"
     file = io.BytesIO(data) if isinstance(data, bytes) else data
-    reading = Reading(fields, warn=warn, upload_bytes=file.seek(0, io.SEEK_END))
+    doubts = Doubts(warn)
+    reading = Reading(fields, warn=doubts, upload_bytes=file.seek(0, io.SEEK_END))
     file.seek(0)
     rows = file_rows(file, name, reading)
     found = to_problems(rows, reading, name, selection, skip_bad=skip_bad)
-    return _source(stem(name), found, reading)
+    return _source(stem(name), found, reading, doubts)
 
 
 def load_dataset(name: str, *, warn: Warn | None = None) -> list[Problem]:
@@ -150,7 +155,7 @@ def load_grade_items(
 
 
 def _source(
-    name: str, found: Gathered, reading: Reading, *, is_autogenbench: bool = False
+    name: str, found: Gathered, reading: Reading, doubts: Doubts, *, is_autogenbench: bool = False
 ) -> Source:
     name = re.sub(r"[/\\\x00-\x1f]", "-", storable(name)).lstrip(". ")[:90].rstrip()
     has_responses = any(problem.recorded for problem in found.problems)
@@ -160,6 +165,7 @@ def _source(
         imported=has_responses and any(reading.layouts.values()),
         layout=storable(listed(reading.layouts)) or "a problem and its reference in each row",
         unused=[storable(column) for column in reading.unused if column not in _NOTES],
+        doubts=doubts.kept,
         _found=found,
         _is_autogenbench=is_autogenbench,
     )

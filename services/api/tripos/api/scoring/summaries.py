@@ -1,6 +1,5 @@
 """A run's summary, from its tally and its problems' scores."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -14,8 +13,6 @@ from tripos.api.db.schema import scores
 from tripos.api.review import audits
 from tripos.api.scoring import gate, statistics, warnings
 from tripos.api.scoring.tally import LATENCY_STEP
-from tripos.schema import nesting
-from tripos.schema.settings import RunSettings
 from tripos.schema.summary import AuditReport, Counts, Effort, Score, Summary
 
 
@@ -80,18 +77,11 @@ def summarize(run: Run, figures: dict[str, Any], in_flight: int) -> Summary:
         gate=gate.report(run),
         warnings=list(warnings.of(run, figures["audit"])),
         source=run.source,
-        settings=_readable(run.settings),
+        settings=run.settings,
         problems_hash=run.problems_hash,
         provenance=run.provenance,
         version=run.version,
     )
-
-
-def _readable(settings: RunSettings) -> RunSettings:
-    """Release 0.1.0 stored bodies too deep for a client to read, which would fail every listing."""
-    if not nesting.is_too_deep(settings.extra_body):
-        return settings
-    return settings.model_copy(update={"extra_body": {"as_text": json.dumps(settings.extra_body)}})
 
 
 def bounds(counts: Counts) -> tuple[float, float] | None:

@@ -1,10 +1,11 @@
 """Format 3, of release 0.3.0."""
 
-from tripos.api.db.migrations.format3 import scores
+from tripos.api.db.migrations.format3 import deep_bodies, scores
 
 revision = "0003"
 down_revision = "0002"
 
 
 def upgrade() -> None:
+    deep_bodies.upgrade()
     scores.upgrade()
