@@ -14,7 +14,8 @@ from collections.abc import Awaitable, Callable
 
 import psutil
 
-from tripos.runtime.settings import SandboxKind, Settings
+from tripos.runtime.operator import SandboxKind
+from tripos.runtime.settings import Settings
 from tripos.sandbox import Sandbox, SandboxError, open_sandbox
 
 Runner = Callable[[str], Awaitable[str]]

@@ -19,7 +19,8 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from tripos.runtime.settings import SandboxKind, Settings
+from tripos.runtime.operator import SandboxKind
+from tripos.runtime.settings import Settings
 from tripos.sandbox import SandboxError, open_sandbox
 from tripos.sandbox.guest.output import OutputBuffer
 from tripos.sandbox.guest.protocol import TIMED_OUT

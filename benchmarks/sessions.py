@@ -18,7 +18,8 @@ from pathlib import Path
 
 import psutil
 
-from tripos.runtime.settings import SandboxKind, Settings
+from tripos.runtime.operator import SandboxKind
+from tripos.runtime.settings import Settings
 from tripos.sandbox import SandboxError, Workspace, open_sandbox
 from tripos.sandbox.container import LABEL
 from tripos.sandbox.engine import Engine

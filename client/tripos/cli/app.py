@@ -37,14 +37,15 @@ class _Command(TyperCommand):
 def execute(arguments: list[str]) -> None:
     """Do one command, and exit: 0 if done, 1 if it could not go on, 2 for bad usage or input."""
     try:
-        _build()(arguments, prog_name="tripos")
+        _build(arguments)(arguments, prog_name="tripos")
     except (TriposError, OSError) as error:
         say(f"Error: {error}")
         refused = getattr(error, "status_code", None) in (400, 401, 403, 404, 413, 422)
         sys.exit(2 if refused or isinstance(error, InputError) else 1)
 
 
-def _build() -> typer.Typer:
+def _build(arguments: list[str]) -> typer.Typer:
+    """Only the command that is named gets its flags, which keeps `tripos --help` quick."""
     app = typer.Typer(
         add_completion=False,
         no_args_is_help=True,
@@ -55,7 +56,13 @@ def _build() -> typer.Typer:
     )
     app.callback(epilog="A first run: tripos run demo --model local")(_tripos)
     for command in _COMMANDS:
-        app.command(command.__name__.rstrip("_"), cls=_Command)(command)
+        name = command.__name__.rstrip("_")
+        if name == next((word for word in arguments if not word.startswith("-")), None):
+            from tripos.cli.flags import expand
+
+            app.command(name, cls=_Command)(expand(command))
+        else:
+            app.command(name, help=command.__doc__)(lambda: None)
     return app
 
 

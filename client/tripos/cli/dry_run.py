@@ -2,10 +2,10 @@
 
 from tripos.api.runs import batches
 from tripos.api.scheduling.order import sampling_seed
-from tripos.cli.operator import OperatorFlags
 from tripos.cli.starting import for_server, for_this_machine, traits_of
 from tripos.cli.views.plan import show_plan
 from tripos.cli.views.text import warn
+from tripos.local.machine import Machine
 from tripos.models import Endpoints
 from tripos.problems import Source
 from tripos.schema import solvers
@@ -19,7 +19,7 @@ from tripos.solver.rehearsal import first_request
 
 def rehearse(
     request: RunRequest,
-    machine: OperatorFlags,
+    machine: Machine,
     server: str | None,
     *,
     as_json: bool,

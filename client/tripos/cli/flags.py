@@ -1,44 +1,181 @@
-"""From the text of flags to the values of requests, with errors that name the flag."""
+"""Flags from the declarations of settings, and records from what was typed for them."""
 
+import inspect
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from pkgutil import resolve_name
+from typing import Annotated, Any, Literal, TypeVar
 
+import typer
 from pydantic import BaseModel, ValidationError
 
-from tripos.cli.views.text import warn
+from tripos.cli.commands.options import Flags
+from tripos.runtime.terminal import warn
 from tripos.runtime.text import read_text
 from tripos.schema.errors import InputError
-from tripos.schema.settings import Sampling
+from tripos.schema.options import Setting, flagged, settings_of
 
 R = TypeVar("R", bound=BaseModel)
 
-_FLAGS = {"prompts": "prompt", "source": "name", "tags": "tag"}
+_TYPED: dict[str, tuple[Any, str | None]] = {
+    "switch": (bool, None),
+    "integer": (int, "N"),
+    "number": (float, "X"),
+    "choice": (str, None),
+    "text": (str, "TEXT"),
+    "path": (Path, "FILE"),
+    "list": (list[str], "TEXT"),
+    "pairs": (list[str], "KEY=VALUE"),
+    "json": (str, "JSON"),
+}
+_PANELS = ("Options", "Problems", "Solving", "Sampling", "Judging", "Baseline", "Limits")
 
 
-def given(**values: Any) -> dict[str, Any]:
-    """Only what was set, so that every default has one home: the record that it belongs to."""
-    return {name: value for name, value in values.items() if value is not None}
+def expand(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as Typer needs it, with a parameter for each setting of each record in it."""
+    own, records = [], {}
+    for parameter in inspect.signature(command).parameters.values():
+        marker = getattr(parameter.annotation, "__metadata__", [None])[0]
+        if isinstance(marker, Flags):
+            kind = resolve_name(marker.record)
+            records[parameter.name] = kind, [s for s in flagged(kind) if s.name not in marker.but]
+        else:
+            own.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+
+    def call(**typed: Any) -> None:
+        arguments = {parameter.name: typed[parameter.name] for parameter in own}
+        registered: dict[str, str] = {}
+        # The operator's options come last in a signature, so they get what was registered.
+        for name, (kind, settings) in records.items():
+            values = _values(settings, typed, registered)
+            values |= {key: value for key, value in registered.items() if key in kind.model_fields}
+            arguments[name] = build(kind, **values)
+        command(**arguments)
+
+    every = [setting for _, settings in records.values() for setting in settings]
+    every.sort(key=lambda s: _PANELS.index(s.group) if s.group in _PANELS else len(_PANELS))
+    parameters = [*own, *map(_parameter, every)]
+    call.__dict__["__signature__"] = inspect.Signature(parameters)
+    call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    call.__doc__ = command.__doc__
+    return call
 
 
 def build(kind: type[R], /, **values: Any) -> R:
+    """A record of the values that were given, or an error that names the flag."""
     try:
-        return kind(**given(**values))
+        return kind(**{name: value for name, value in values.items() if value is not None})
     except ValidationError as error:
         first = error.errors()[0]
-        field = str(first["loc"][0]) if first["loc"] else ""
-        flag = "--" + _FLAGS.get(field, field).replace("_", "-")
+        flags = {s.path: s.flag for s in (*settings_of(kind), *flagged(kind))}
+        flag = flags.get(first["loc"][:2]) or flags.get(first["loc"][:1])  # type: ignore[arg-type]
+        flag = {"--source": "--name", "--problems": "SOURCE"}.get(flag or "", flag)
         why = first["msg"].removeprefix("Value error, ")
         if flag == "--name" and first["type"] != "value_error":
             why = "a name has 1 to 100 characters, no slash, and no dot at the start"
-        raise InputError(f"{'SOURCE' if field == 'problems' else flag}: {why}.") from None
+        if not flag:
+            why = re.sub(r"`(\w+)`", lambda name: flags.get((name[1],), name[0]), why)
+        raise InputError(f"{flag}: {why}." if flag else f"{why}.") from None
 
 
-def subsample(text: str | None) -> int | float | None:
-    """As in AutoGenBench, 1 is one problem and 1.0 is all of them."""
-    if text is None:
-        return None
+def _parameter(setting: Setting) -> inspect.Parameter:
+    """A flag that is not given is None, so that the record supplies the default."""
+    kind, metavar = _TYPED[setting.shape]
+    if setting.shape == "choice":
+        kind = Literal[setting.choices]
+        metavar = "|".join(setting.choices)
+    help = setting.help + " Repeatable." * (kind == list[str])
+    if setting.name in _READERS:
+        kind = _READERS[setting.name][0]
+    if setting.default_text:
+        help += f"  [default: {setting.default_text}]"
+    option = typer.Option(
+        *setting.flags,
+        help=help,
+        metavar=setting.option.metavar or metavar,
+        rich_help_panel=setting.group,
+    )
+    return inspect.Parameter(
+        "_".join(setting.path),
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None,
+        annotation=Annotated[kind | None, option],
+    )
+
+
+def _values(
+    settings: list[Setting], typed: dict[str, Any], registered: dict[str, str]
+) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for setting in settings:
+        if (text := typed["_".join(setting.path)]) in (None, []):
+            continue
+        value = _read(setting, text)
+        if setting.option.registry and ":" in value:
+            value, registered[setting.option.registry] = own_code(value)
+        within = values.setdefault(setting.path[0], {}) if len(setting.path) > 1 else values
+        within[setting.name] = value
+    return values
+
+
+def _read(setting: Setting, text: Any) -> Any:
+    if setting.name in _READERS:
+        return _READERS[setting.name][1](text)
+    match setting.shape:
+        case "switch":
+            return setting.default is not True
+        case "json":
+            return _json(text, setting.flag)
+        case "pairs":
+            return _pairs(text, setting)
+        case "list" if len(text) == 1 and not setting.is_always_a_list:
+            return text[0]
+    return text
+
+
+def own_code(text: str) -> tuple[str, str]:
+    """For `module:attribute`, a name for the request, and the entry that registers that name."""
+    name, _, path = text.rpartition("=")
+    name = name or re.sub(r"[^A-Za-z0-9_]+", "-", path).strip("-_")[-64:].lstrip("-_")
+    return name, f"{name}={path}"
+
+
+def _json(text: str, flag: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{flag} is not JSON: {error}.") from None
+
+
+def _pairs(texts: list[str], setting: Setting) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for text in texts:
+        key, _, value = (part.strip() for part in text.partition("="))
+        if not (key and value):
+            form = setting.option.metavar or "KEY=VALUE"
+            raise InputError(f"{setting.flag} looks like {form}, not {text!r}. {setting.help}")
+        if pairs.setdefault(key, value) != value:
+            raise InputError(f"{setting.flag} {key} is given twice: {pairs[key]} and {value}.")
+    return pairs
+
+
+def _model(names: list[str]) -> str:
+    if len(set(names)) > 1:
+        raise not_one_run(names, ["SOURCE"])
+    return names[0]
+
+
+def not_one_run(models: list[str], sources: list[str]) -> InputError:
+    return InputError(
+        "A run is one model on one source. For several, list them in a suite file and run "
+        f"`tripos suite FILE`:\n  models: [{', '.join(models)}]\n"
+        f"  benchmarks: [{', '.join(sources)}]"
+    )
+
+
+def _subsample(text: str) -> int | float:
     try:
         if text.strip().isdecimal() and int(text) > 0:
             return int(text)
@@ -49,27 +186,26 @@ def subsample(text: str | None) -> int | float | None:
     raise InputError(f"--subsample is a count, such as 50, or a fraction up to 1.0, not {text!r}.")
 
 
-def levels(texts: list[str] | None) -> list[int]:
-    parts = [part.strip() for text in texts or () for part in text.split(",")]
+def _levels(texts: list[str]) -> list[int]:
+    parts = [part.strip() for text in texts for part in text.split(",")]
     try:
         return [int(part.lower().removeprefix("level")) for part in parts]
     except ValueError:
         raise InputError(f"--level takes numbers, such as 5 or 3,4, not {parts}.") from None
 
 
-def fields(texts: list[str] | None) -> dict[str, str] | None:
+def _fields(texts: list[str]) -> dict[str, str]:
+    """A column's name is kept as typed, since it may be empty or end in a space."""
     columns = {}
-    for text in texts or ():
+    for text in texts:
         ours, equals, theirs = text.partition("=")
         if not (ours and equals):
             raise InputError(f"--field looks like answer=gold, not {text!r}.")
         columns[ours.strip().lower()] = theirs
-    return columns or None
+    return columns
 
 
-def prices(text: str | None) -> dict[str, float] | None:
-    if text is None:
-        return None
+def _prices(text: str) -> dict[str, float]:
     try:
         amounts = list(map(float, text.split(",")))
         names = ("input", "output", "cached_input")[: max(2, len(amounts))]
@@ -81,60 +217,22 @@ def prices(text: str | None) -> dict[str, float] | None:
         ) from None
 
 
-def extra_body(text: str | None, flag: str = "--extra-body") -> object:
-    if text is None:
-        return None
-    try:
-        body = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{flag} is not JSON: {error}.") from None
-    if not isinstance(body, dict):
-        raise InputError(f'{flag} is a JSON object, such as {{"top_k": 20}}.')
-    return body
-
-
-def judge_sampling(
-    temperature: float | None, max_tokens: int | None, effort: str | None, body: str | None
-) -> Sampling | None:
-    chosen = given(
-        temperature=temperature,
-        max_tokens=max_tokens,
-        reasoning_effort=effort,
-        extra_body=extra_body(body, "--judge-extra-body"),
-    )
-    try:
-        return build(Sampling, **chosen) if chosen else None
-    except InputError as error:
-        raise InputError(str(error).replace("--", "--judge-", 1)) from None
-
-
-def solver(text: str | None) -> tuple[str | None, str | None]:
-    """The name for the request and, for the user's own strategy, the setting that registers it."""
-    if text is None or ":" not in text:
-        return text, None
-    name, _, path = text.rpartition("=")
-    name = name or re.sub(r"[^A-Za-z0-9_]+", "-", path).strip("-_")[-64:].lstrip("-_")
-    return name, f"{name}={path}"
-
-
-def prompts(texts: list[str] | None) -> dict[str, str] | None:
+def _prompts(texts: list[str]) -> dict[str, str]:
     replaced = {}
-    for text in texts or ():
+    for text in texts:
         name, equals, file = text.partition("=")
         if not equals or Path(text).exists():
             name, file = "system", text
         replaced[name] = _read_prompt(Path(file), "--prompt")
-    return replaced or None
+    return replaced
 
 
-def template(file: str | None) -> str | None:
+def _template(file: str) -> str:
     """The newline that an editor ends a file with is not part of the message."""
-    return None if file is None else _read_prompt(Path(file), "--template").removesuffix("\n")
+    return _read_prompt(Path(file), "--template").removesuffix("\n")
 
 
-def shots(source: str | None) -> list[dict[str, str]] | None:
-    if source is None:
-        return None
+def _shots(source: str) -> list[dict[str, str]]:
     from tripos.problems import load_source
 
     return [
@@ -143,20 +241,22 @@ def shots(source: str | None) -> list[dict[str, str]] | None:
     ]
 
 
-def tags(texts: list[str] | None) -> dict[str, str] | None:
-    pairs: dict[str, str] = {}
-    for text in texts or ():
-        key, _, value = (part.strip() for part in text.partition("="))
-        if not (key and value):
-            raise InputError(f"--tag looks like step=200, not {text!r}.")
-        if pairs.setdefault(key, value) != value:
-            raise InputError(f"--tag {key} is given twice, as {pairs[key]} and as {value}.")
-    return pairs or None
-
-
 def _read_prompt(file: Path, flag: str) -> str:
     """One prompt is one run, whichever editor saved it: line endings and marks do not count."""
     try:
         return read_text(file, warn)
     except InputError as error:
         raise InputError(f"{flag}: {error}") from None
+
+
+_READERS: dict[str, tuple[Any, Callable[[Any], Any]]] = {
+    "model": (list[str], _model),
+    "subsample": (str, _subsample),
+    "levels": (list[str], _levels),
+    "fields": (list[str], _fields),
+    "prices": (str, _prices),
+    "prompts": (list[str], _prompts),
+    "template": (str, _template),
+    "shots": (str, _shots),
+}
+"""The settings that are typed in a way of their own: what Typer parses, and what reads that."""

@@ -10,9 +10,9 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from tripos.cli.operator import OperatorFlags
 from tripos.cli.views.disagreements import Disagreements
 from tripos.cli.views.text import count, say
+from tripos.local.machine import Machine
 from tripos.local.models import start_local_models, with_judge_model
 from tripos.schema.grade import Verdict
 from tripos.schema.problem import GradeItem
@@ -31,7 +31,7 @@ def on_server(items: Iterable[GradeItem], judging: Judging, server: str) -> Iter
 
 
 def on_this_machine(
-    items: Iterable[GradeItem], judging: Judging, machine: OperatorFlags
+    items: Iterable[GradeItem], judging: Judging, machine: Machine
 ) -> Iterator[Verdict]:
     from tripos.judge.batch import grade_items
 
@@ -43,7 +43,7 @@ def on_this_machine(
 
 
 def grade(
-    items: Iterable[GradeItem], judging: Judging, machine: OperatorFlags, server: str | None
+    items: Iterable[GradeItem], judging: Judging, machine: Machine, server: str | None
 ) -> None:
     """Print each verdict with its row's metadata, which no judge needs."""
     waiting: deque[dict[str, Any]] = deque()

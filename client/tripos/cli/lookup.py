@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from tripos.cli.operator import OperatorFlags
 from tripos.client import ApiError, Client, Summary
 from tripos.local.host import Host
+from tripos.local.machine import Machine
 from tripos.runtime.settings import Settings
 from tripos.schema.errors import InputError
 from tripos.schema.folders import DATABASE, run_of
@@ -50,7 +50,7 @@ def has_runs(settings: Settings) -> bool:
 
 
 @contextmanager
-def find(run: str, server: str | None, machine: OperatorFlags | None = None) -> Iterator[OpenRun]:
+def find(run: str, server: str | None, machine: Machine | None = None) -> Iterator[OpenRun]:
     """The run, and a client of the API that holds it. No worker is started."""
     key, parent = _read(run)
     if server:
@@ -58,7 +58,7 @@ def find(run: str, server: str | None, machine: OperatorFlags | None = None) -> 
             yield OpenRun(client, client.summary(key), None)
         return
 
-    settings = (machine or OperatorFlags()).settings()
+    settings = (machine or Machine()).settings()
     if parent and (parent / DATABASE).is_file():
         settings.home = parent
     elif parent and not Path(run).exists() and parent.resolve() != settings.home.resolve():
@@ -83,7 +83,7 @@ def every_run(server: str | None, tags: Sequence[str] = ()) -> list[Summary]:
     if server:
         with Client(server) as client:
             return client.runs(tags=tags)
-    settings = OperatorFlags().settings()
+    settings = Machine().settings()
     if not has_runs(settings):
         return []
 

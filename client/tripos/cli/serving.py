@@ -6,11 +6,11 @@ from contextlib import AbstractAsyncContextManager, suppress
 
 from tripos.broker import open_broker
 from tripos.broker.base import Broker, Handler
-from tripos.cli.operator import OperatorFlags
 from tripos.cli.signals import two_stage
 from tripos.cli.views.text import say, warn
 from tripos.client import Client
 from tripos.local.host import Host
+from tripos.local.machine import Machine
 from tripos.local.models import start_local_models
 from tripos.runtime import logs
 from tripos.runtime.worker import run_worker
@@ -18,7 +18,7 @@ from tripos.schema.jobs import Role
 from tripos.schema.status import Status, WorkerInfo
 
 
-def serve(machine: OperatorFlags, address: str, port: int) -> None:
+def serve(machine: Machine, address: str, port: int) -> None:
     from tripos.api import pages
 
     settings = machine.settings()
@@ -29,7 +29,7 @@ def serve(machine: OperatorFlags, address: str, port: int) -> None:
         pages.prepare()
         if settings.redis_url is None:
             _start_workers(host, machine)
-        elif machine != OperatorFlags(machine.model):
+        elif machine.model_fields_set - {"model"}:
             warn("With TRIPOS_REDIS_URL set, the flags for workers belong on `tripos worker`.")
         with suppress(KeyboardInterrupt), two_stage(asked_to_stop.set):
             say(f"Tripos is serving at {host.serve()}")
@@ -41,14 +41,14 @@ def serve(machine: OperatorFlags, address: str, port: int) -> None:
                 host.drain()
 
 
-def _start_workers(host: Host, machine: OperatorFlags) -> None:
+def _start_workers(host: Host, machine: Machine) -> None:
     endpoints = machine.endpoints()
     host.start_models(endpoints, endpoints.default_model, host.settings.judge_model)
     host.start_solver(endpoints)
     host.start_judge(endpoints)
 
 
-def work(machine: OperatorFlags, role: Role, only: list[str]) -> None:
+def work(machine: Machine, role: Role, only: list[str]) -> None:
 
     settings, endpoints = machine.settings(), machine.endpoints()
     settings.only_models = ",".join(only) or settings.only_models
@@ -71,7 +71,7 @@ def status(server: str | None) -> Status:
     if server:
         with Client(server) as client:
             return client.status()
-    settings = OperatorFlags().settings()
+    settings = Machine().settings()
     if settings.redis_url is None:
         say("No --server or TRIPOS_REDIS_URL is given. A local run's workers are its own.")
 

@@ -4,11 +4,11 @@ import os
 from contextlib import suppress
 
 from tripos.cli.follow import follow
-from tripos.cli.operator import OperatorFlags
 from tripos.cli.views.text import count, say, warn
 from tripos.client import Client, InputError, Submission, TriposError
 from tripos.local import folder
 from tripos.local.host import Host
+from tripos.local.machine import Machine
 from tripos.local.models import resolve, with_judge_model
 from tripos.models import Endpoints, is_local
 from tripos.schema import solvers
@@ -27,7 +27,7 @@ def on_server(request: RunRequest, server: str, *, detach: bool) -> Summary:
         return submission.summary if detach else follow(client, submission.summary)
 
 
-def on_this_machine(request: RunRequest, machine: OperatorFlags) -> Summary:
+def on_this_machine(request: RunRequest, machine: Machine) -> Summary:
     settings = machine.settings()
     endpoints = machine.endpoints()
     request = for_this_machine(request, endpoints, traits_of(request, machine))
@@ -58,23 +58,21 @@ def on_this_machine(request: RunRequest, machine: OperatorFlags) -> Summary:
         return follow(client, summary, settings.home)
 
 
-def prepare(host: Host, machine: OperatorFlags, run: RunSettings) -> None:
+def prepare(host: Host, machine: Machine, run: RunSettings) -> None:
     """Start the workers for a run that exists, once it is clear that they can reach its models."""
     endpoints = machine.endpoints()
     check_reachable(run, machine, endpoints)
     _start_workers(host, endpoints, run)
 
 
-def check_reachable(run: RunSettings, machine: OperatorFlags, endpoints: Endpoints) -> None:
+def check_reachable(run: RunSettings, machine: Machine, endpoints: Endpoints) -> None:
     if _calls_model(run, traits_of(run, machine), endpoints):
         resolve(endpoints, run.model)
     if run.may_call_model:
         resolve(endpoints, run.judge_model or run.model)
 
 
-def prepare_judge(
-    host: Host, machine: OperatorFlags, judging: Judging, model: str | None
-) -> Judging:
+def prepare_judge(host: Host, machine: Machine, judging: Judging, model: str | None) -> Judging:
     """Start a judge alone for a run of `model`, and give the judging with its model settled."""
     endpoints = machine.endpoints()
     judging = with_judge_model(judging, lambda: endpoints, model)
@@ -89,7 +87,7 @@ def for_server(request: RunRequest) -> RunRequest:
     return request.model_copy(update={"model": request.model or os.getenv("TRIPOS_MODEL") or None})
 
 
-def traits_of(run: RunSettings, machine: OperatorFlags) -> solvers.Traits:
+def traits_of(run: RunSettings, machine: Machine) -> solvers.Traits:
     """What the run's solver needs. Raises if the run has a setting that it cannot use."""
     if not (traits := solvers.BUILT_IN.get(run.solver)):
         traits = Registry(machine.settings().solvers).traits(run.solver)

@@ -2,49 +2,30 @@
 
 import os
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Any
 
-from tripos.cli.operator import OperatorFlags
-from tripos.client import Client
-from tripos.local.client import LocalClient
-from tripos.runtime.settings import SandboxKind
+if TYPE_CHECKING:
+    from tripos.client import Client
 
 __all__ = ["connect"]
 
 
-def connect(
-    home: str | os.PathLike[str] | None = None,
-    *,
-    model: str | None = None,
-    base_url: str | None = None,
-    config: str | os.PathLike[str] | None = None,
-    api: Literal["chat", "responses", "messages", "completions"] | None = None,
-    stream: bool = True,
-    concurrency: int | None = None,
-    requests_per_minute: float | None = None,
-    sandbox: SandboxKind | None = None,
-    docker_image: str | None = None,
-    requirements: str | os.PathLike[str] | None = None,
-    solvers: str | None = None,
-) -> Client:
+def connect(home: str | os.PathLike[str] | None = None, **options: Any) -> "Client":
     """A client of the results in `home`, which defaults to `TRIPOS_HOME`. Use it in `with`.
 
-    The other arguments are the flags of `tripos serve`, and default to the same variables.
-    `solvers` names strategies of your own, as in `mine=module:attribute`.
+    The `options` are the flags of `tripos serve`, as in `base_url=...`, `concurrency=64` or
+    `stream=False`, and default to the same variables. `solvers` names strategies of your own, as
+    in `mine=module:attribute`.
     """
-    machine = OperatorFlags(
-        model=model,
-        base_url=base_url,
-        config=None if config is None else os.fspath(config),
-        api=api,
-        no_stream=not stream,
-        concurrency=concurrency,
-        requests_per_minute=requests_per_minute,
-        sandbox=sandbox,
-        docker_image=docker_image,
-        requirements=None if requirements is None else Path(requirements).absolute(),
-        solver=solvers,
-    )
+    # Here, because `tripos grade` imports this package and needs none of these.
+    from tripos.client.client import checked
+    from tripos.local.client import LocalClient
+    from tripos.local.machine import Machine
+    from tripos.schema.options import spellings
+
+    names = spellings(Machine)
+    given = {names.get(key, key): value for key, value in options.items() if value is not None}
+    machine = checked(Machine, given)
     settings = machine.settings()
     # Absolute, since a notebook may change its folder while this is open.
     settings.home = Path(settings.home if home is None else home).expanduser().absolute()

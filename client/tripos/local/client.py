@@ -10,12 +10,12 @@ from typing import Any
 from pydantic import SecretStr
 
 from tripos.cli import starting
-from tripos.cli.operator import OperatorFlags
 from tripos.cli.suites import running
 from tripos.client import Budget, Client, GradeItem, Judging, Submission, Summary, Verdict
 from tripos.client.client import checked
 from tripos.client.suites import checked_suite
 from tripos.local.host import Host
+from tripos.local.machine import Machine
 from tripos.local.models import with_judge_model
 from tripos.models import Endpoints
 from tripos.runtime.settings import Settings
@@ -30,7 +30,7 @@ _PATIENCE_SECONDS = 10
 class LocalClient(Client):
     """Only looking at results starts no worker, needs no model and spends nothing."""
 
-    def __init__(self, machine: OperatorFlags, settings: Settings) -> None:
+    def __init__(self, machine: Machine, settings: Settings) -> None:
         self._machine = machine
         self._starting = threading.Lock()
         self._judges = self._solves = False

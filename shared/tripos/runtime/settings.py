@@ -6,10 +6,10 @@ from typing import Literal
 from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-SandboxKind = Literal["auto", "docker", "local", "none"]
+from tripos.runtime.operator import WorkerOptions
 
 
-class Settings(BaseSettings):
+class Settings(BaseSettings, WorkerOptions):
     # Compose passes an unset variable on as an empty one.
     model_config = SettingsConfigDict(
         env_prefix="TRIPOS_", env_ignore_empty=True, hide_input_in_errors=True
@@ -31,25 +31,13 @@ class Settings(BaseSettings):
     publish_host: str | None = None
     """Where a container's port is published, when that differs from the address it binds."""
 
-    model: str | None = None
     judge_model: str | None = None
     """The judge model of runs that name none."""
-    concurrency: int = Field(16, ge=1, le=10_000)
-    """Jobs that one worker holds at once for each model."""
     only_models: str = ""
     """The only models that a worker serves, separated by commas."""
-    requests_per_minute: float | None = Field(None, gt=0)
-    """For each model, across all workers. An entry of the config list may set its own."""
-    solvers: str = ""
-    """The operator's own strategies: `name=module:attribute`, separated by commas."""
 
-    sandbox: SandboxKind = "auto"
-    sandbox_image: str | None = None
-    """Defaults to an image that is built on first use."""
     sandbox_runtime: str | None = None
     """A Docker runtime, such as gVisor's `runsc`."""
-    sandbox_requirements: Path | None = None
-    """A pip requirements file of further packages for model-written code."""
     sandbox_pool: int | None = Field(None, ge=1)
     """Snippets that may run at once in one worker. The default follows the number of cores."""
     sandbox_memory_mb: int = Field(2048, ge=128)

@@ -1,13 +1,16 @@
 """What a caller may ask of the API."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from tripos.schema import limits, nesting
-from tripos.schema.fields import Label, Level, Passage
+from tripos.schema import limits
+from tripos.schema.fields import Passage
+from tripos.schema.options import Option
 from tripos.schema.problem import GradeItem, Problem
 from tripos.schema.settings import (
+    FileOptions,
+    Filters,
     Judging,
     Name,
     NewName,
@@ -17,25 +20,31 @@ from tripos.schema.settings import (
 )
 
 
-class RunRequest(RunSettings):
+class NewRun(Filters, RunSettings):
+    """All that is chosen for a run, apart from its source."""
+
+    name: Annotated[NewName | None, Option(metavar="NAME", group="Options")] = Field(
+        None,
+        description="What to call the run, if not after its source. A name that is taken gets a "
+        "suffix such as `-2`.",
+    )
+
+
+class RunOptions(FileOptions, NewRun):
+    """The flags of `tripos run`, and the keywords of `Client.run`."""
+
+
+class RunRequest(NewRun):
     """A batch to solve and judge: `problems`, or the name of a built-in `dataset`."""
 
     problems: list[Problem] | None = Field(None, min_length=1, max_length=limits.MAX_PROBLEMS)
     dataset: Word | None = None
-    subjects: list[Label] = Field(default_factory=list, description="Keep only these subjects.")
-    levels: list[Level] = Field(default_factory=list, description="Keep only these levels.")
-    ids: list[Label] = Field(default_factory=list, description="Keep only these problems.")
-    skip_bad: bool = Field(False, description="Leave out the rows that cannot be used.")
-    name: NewName | None = Field(None, description="Gets a suffix such as `-2` if it is taken.")
     source: Name | None = Field(None, description="What to call the run if it has no `name`.")
     resume: bool | None = Field(
         None,
         description="Continue or extend an earlier run of the same problems, model, solver, "
         "prompts and sampling (and `name`, if given). By default, only when there is a `name`.",
     )
-
-    # Not in `Sampling`, which must still read what release 0.1.0 accepted.
-    _is_shallow = field_validator("extra_body", mode="before")(nesting.shallow)
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:

@@ -1,13 +1,17 @@
-"""A run's settings. They name a model, never an address, a key or a path."""
+"""A run's settings. They name a model, never an address, a key or a path.
+
+Each is declared here and nowhere else: `options.py` derives its flag and its form field.
+"""
 
 import json
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from tripos.schema import folders, limits, nesting, solvers
-from tripos.schema.fields import Label, Passage, Record
+from tripos.schema.fields import Label, Level, Passage, Record
 from tripos.schema.grade import JudgeMode
+from tripos.schema.options import Option
 
 SOLVERS = tuple(solvers.BUILT_IN)
 
@@ -18,6 +22,11 @@ Word = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=6
 Tag = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=64)]
 Amount = Annotated[float, Field(ge=0, le=1e9)]
 Points = Annotated[float, Field(ge=0, lt=100)]
+Share = Annotated[int, Field(ge=1, strict=True)] | Annotated[float, Field(gt=0, le=1)]
+"""A count, or a fraction. As in AutoGenBench, 1 is one problem and 1.0 is all of them."""
+Stop = Annotated[Passage, Field(min_length=1)]
+
+_OF_THE_MODEL = "the model's own"
 
 # Gateways such as LiteLLM take an address or a key from the body; the rest would break the call.
 _RESERVED = frozenset(
@@ -34,12 +43,28 @@ class Request(Record):
 class Sampling(Request):
     """Passed to the model as they are, and omitted unless set."""
 
-    temperature: float | None = Field(None, ge=0, le=100)
-    top_p: float | None = Field(None, ge=0, le=1)
-    max_tokens: int | None = Field(None, ge=1, le=10**8)
-    reasoning_effort: Word | None = None
-    stop: list[Annotated[Passage, Field(min_length=1)]] | None = Field(None, max_length=16)
-    extra_body: dict[str, JsonValue] | None = None
+    group: ClassVar[str] = "Sampling"
+
+    temperature: Annotated[float | None, Option(metavar="T", unset=_OF_THE_MODEL)] = Field(
+        None, ge=0, le=100, description="How freely each token is drawn."
+    )
+    top_p: Annotated[float | None, Option(metavar="P", unset=_OF_THE_MODEL)] = Field(
+        None, ge=0, le=1, description="Draw only from the likeliest tokens, up to this share."
+    )
+    max_tokens: Annotated[int | None, Option(unset=_OF_THE_MODEL)] = Field(
+        None, ge=1, le=10**8, title="Most tokens in a reply", description="The limit of one reply."
+    )
+    reasoning_effort: Annotated[Word | None, Option(metavar="EFFORT")] = Field(
+        None, description="Such as low, medium or high."
+    )
+    stop: list[Stop] | None = Field(
+        None, max_length=16, title="Stop strings", description="End a reply at this text."
+    )
+    extra_body: dict[str, JsonValue] | None = Field(
+        None, description='More fields for each request, as in {"top_k": 20}.'
+    )
+
+    _is_shallow = field_validator("extra_body", mode="before")(nesting.shallow)
 
     @field_validator("stop")
     @classmethod
@@ -60,9 +85,11 @@ class Sampling(Request):
 class Prices(Request):
     """Per million tokens, in any one currency."""
 
-    input: Amount
-    output: Amount
-    cached_input: Amount | None = Field(None, description="Defaults to `input`.")
+    input: Amount = Field(title="Price of a million tokens in")
+    output: Amount = Field(title="Price of a million tokens out")
+    cached_input: Amount | None = Field(
+        None, title="Price of a million cached tokens", description="Defaults to that of input."
+    )
 
 
 class Shot(Request):
@@ -75,24 +102,46 @@ class Shot(Request):
 class Solving(Sampling):
     """How problems are solved. With the problems, this is a run's identity."""
 
-    model: Label | None = Field(None, description="Defaults to the operator's choice.")
-    solver: Word = solvers.DEFAULT
-    max_turns: int = Field(10, ge=0, le=200, description="Automatic replies to the model.")
-    prompts: dict[Word, Passage] = Field(
+    group: ClassVar[str] = "Solving"
+
+    model: Annotated[Label | None, Option("-m", "--model", metavar="MODEL")] = Field(
+        None,
+        description="A name, a config list's tag, local, or hf:ORG/NAME. Defaults to TRIPOS_MODEL.",
+    )
+    solver: Annotated[Word, Option(metavar="NAME", registry="solvers")] = Field(
+        solvers.DEFAULT,
+        description=f"{', '.join(SOLVERS)}, or your own. `recorded` calls no model: it judges the "
+        "responses that come with the problems.",
+    )
+    max_turns: int = Field(
+        10,
+        ge=0,
+        le=200,
+        title="Most automatic replies",
+        description="How often the model is answered, as with the output of its code.",
+    )
+    prompts: Annotated[dict[Word, Passage], Option("--prompt", metavar="[NAME=]FILE")] = Field(
         default_factory=dict,
         max_length=16,
-        description="Replacements for the solver's prompts, by name; the main one is `system`.",
+        title="System prompt",
+        description="Replaces the prompt named `system`, or another of the solver's by its name.",
     )
-    template: Passage | None = Field(
+    template: Annotated[Passage | None, Option(metavar="FILE")] = Field(
         None, description="The user's message. `{problem}` is replaced, and no other brace."
     )
-    shots: list[Shot] = Field(default_factory=list, max_length=256)
-    sampling_seed: int | None = Field(
+    shots: Annotated[list[Shot], Option(metavar="FILE")] = Field(
+        default_factory=list,
+        max_length=256,
+        description="Worked examples, each with a `problem` and a `solution`.",
+    )
+    sampling_seed: Annotated[int | None, Option(group="Sampling")] = Field(
         None, ge=0, lt=2**63, description="Each repeat is sent its own `seed`, derived from this."
     )
-    session: bool = Field(False, description="Variables last from one snippet to the next.")
-    tags: dict[Tag, Label] = Field(
-        default_factory=dict, max_length=32, description="A run with other tags is another run."
+    session: bool = Field(False, description="Keep variables from one snippet of code to the next.")
+    tags: Annotated[dict[Tag, Label], Option("--tag")] = Field(
+        default_factory=dict,
+        max_length=32,
+        description="Such as step=200. A run with other tags is another run.",
     )
 
     @field_validator("template")
@@ -107,26 +156,42 @@ class Solving(Sampling):
         return self.solver == solvers.RECORDED
 
 
+_JUDGES = {
+    "cascade": "Rules, then the judge model if in doubt",
+    "rules": "Rules alone",
+    "llm": "The judge model alone",
+    "exact": "MATH's exact match",
+}
+_CUT_OFFS = {"judge": "Counts if it has answered", "wrong": "Never scores"}
+
+
 class Judging(Request):
     """How responses are judged. Changing it re-judges a run."""
 
-    judge: JudgeMode = "cascade"
-    judge_model: Label | None = None
+    group: ClassVar[str] = "Judging"
+
+    judge: Annotated[JudgeMode, Option(metavar="NAME", choices=_JUDGES)] = Field(
+        "cascade",
+        description="cascade (rules, then the judge model for the undecided), rules, llm or exact.",
+    )
+    judge_model: Annotated[Label | None, Option(metavar="MODEL")] = Field(
+        None, description="The model that cascade and llm ask. Defaults to TRIPOS_JUDGE_MODEL."
+    )
     strict: bool = Field(False, description="Refuse a rounded decimal for an exact value.")
     tolerance: float | None = Field(
-        None, gt=0, lt=1, description="Accept a number within this share of the reference."
+        None,
+        gt=0,
+        lt=1,
+        description="Accept a number within this share of the reference: 0.01 is 1%.",
     )
-    cut_off: Literal["judge", "wrong"] = Field(
-        "judge", description="`wrong`: a reply cut off at the token limit never scores."
+    cut_off: Annotated[Literal["judge", "wrong"], Option(choices=_CUT_OFFS)] = Field(
+        "judge",
+        title="A reply that is cut off",
+        description="Whether to judge a reply that the token limit cut off, or count it wrong.",
     )
-    judge_sampling: Sampling | None = Field(None, description="For the judge model.")
-
-    @field_validator("judge_sampling", mode="before")
-    @classmethod
-    def _has_shallow_body(cls, sampling: object) -> object:
-        if isinstance(sampling, dict | Sampling):
-            nesting.shallow(dict(sampling).get("extra_body"))
-        return sampling
+    judge_sampling: Annotated[Sampling | None, Option(prefix=("judge-", "Judge's"))] = Field(
+        None, description="For the judge model."
+    )
 
     @property
     def may_call_model(self) -> bool:
@@ -136,30 +201,90 @@ class Judging(Request):
 class Budget(Request):
     """The run pauses on reaching either."""
 
-    token_budget: int | None = Field(None, ge=1, le=10**15)
-    cost_budget: float | None = Field(None, gt=0, le=1e9)
+    group: ClassVar[str] = "Limits"
+
+    token_budget: int | None = Field(
+        None, ge=1, le=10**15, description="Pause after this many tokens."
+    )
+    cost_budget: Annotated[float | None, Option(metavar="AMOUNT")] = Field(
+        None, gt=0, le=1e9, description="Pause at this cost. Needs prices."
+    )
 
 
 class Limits(Budget):
     """What may change freely between one sitting of a run and the next."""
 
-    code_timeout: float = Field(60, gt=0, le=3600, description="Seconds for one snippet.")
-    call_timeout: float = Field(1800, gt=0, le=86400, description="Seconds for one model call.")
-    prices: Prices | None = None
+    code_timeout: Annotated[float, Option(metavar="SECONDS")] = Field(
+        60, gt=0, le=3600, description="Seconds for one snippet of code."
+    )
+    call_timeout: Annotated[float, Option(metavar="SECONDS")] = Field(
+        1800, gt=0, le=86400, description="Seconds for one model call."
+    )
+    prices: Annotated[Prices | None, Option(metavar="IN,OUT[,CACHED]")] = Field(
+        None, description="For a million tokens, as in 2.5,10."
+    )
+
+
+class Filters(Request):
+    """Which of a source's problems are used."""
+
+    group: ClassVar[str] = "Problems"
+
+    subjects: Annotated[list[Label], Option("--subject", metavar="NAME")] = Field(
+        default_factory=list, description="Keep only these subjects."
+    )
+    levels: Annotated[list[Level], Option("--level", metavar="N")] = Field(
+        default_factory=list, description="Keep only these levels."
+    )
+    ids: Annotated[list[Label], Option("--id", metavar="ID")] = Field(
+        default_factory=list, description="Keep only the problems with these ids."
+    )
+    skip_bad: bool = Field(False, description="Leave out the rows that cannot be used.")
+
+
+class FileOptions(Request):
+    """How a source is read. Each is a keyword of `load_source` and `load_grade_items`, and of
+    `load_upload` too if it is in forms."""
+
+    group: ClassVar[str] = "Problems"
+
+    fields: Annotated[dict[str, str] | None, Option("--field", metavar="OURS=THEIRS")] = Field(
+        None,
+        title="Unusual column names",
+        description="Name a column that is not found by itself, as in answer=gold.",
+    )
+    split: Annotated[str | None, Option(metavar="NAME", in_forms=False)] = Field(
+        None, description="The split of an hf: data set."
+    )
 
 
 class RunSettings(Limits, Judging, Solving):
     """Every setting of a run."""
 
-    repeat: int = Field(1, ge=1, le=limits.MAX_REPEAT)
-    subsample: (
-        Annotated[int, Field(ge=1, strict=True)] | Annotated[float, Field(gt=0, le=1)] | None
-    ) = Field(None, description="An integer is a count of problems, a decimal a fraction.")
-    seed: int = Field(0, ge=0, lt=2**63, description="Chooses the subsample and order.")
-    against: Name | None = Field(
-        None, description="A run to compare with as results come. This one pauses once settled."
+    group: ClassVar[str] = "Problems"
+
+    repeat: Annotated[int, Option("-r", "--repeat", group="Solving")] = Field(
+        1,
+        ge=1,
+        le=limits.MAX_REPEAT,
+        title="Attempts per problem",
+        description="How often each problem is attempted. More than once gives pass@k and maj@k.",
     )
-    max_drop: Points | None = Field(None, description="The margin of `against`, in points.")
+    subsample: Annotated[Share | None, Option("-s", "--subsample", metavar="N", unset="all")] = (
+        Field(None, description="A count of problems such as 50, or a fraction such as 0.1.")
+    )
+    seed: int = Field(0, ge=0, lt=2**63, description="Chooses the subsample and the order.")
+    against: Annotated[Name | None, Option(metavar="RUN", group="Baseline")] = Field(
+        None,
+        title="Run it against",
+        description="A run to compare with as results come. This one pauses once that is settled.",
+    )
+    max_drop: Annotated[Points | None, Option(metavar="POINTS", group="Baseline")] = Field(
+        None,
+        title="Largest drop allowed, in points",
+        description="If the run is worse than its baseline by more than this, beyond noise, the "
+        "command exits with 3.",
+    )
 
     @model_validator(mode="after")
     def _has_baseline(self) -> Self:

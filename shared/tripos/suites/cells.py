@@ -8,12 +8,14 @@ from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from tripos.schema import limits, nesting
+from tripos.runtime.operator import Operator
+from tripos.schema import limits
 from tripos.schema.errors import InputError
-from tripos.schema.fields import Label, Level, Record
+from tripos.schema.fields import Label, Record
+from tripos.schema.options import spellings
 from tripos.schema.problem import Problem
 from tripos.schema.requests import RunRequest
-from tripos.schema.settings import Budget, Name, NewName, RunSettings, Word
+from tripos.schema.settings import Budget, Filters, Name, NewName, RunSettings, Word
 from tripos.schema.summary import Counts, GateReport, RunStatus
 from tripos.schema.usage import Usage
 from tripos.suites.tables import Table
@@ -27,22 +29,15 @@ _OPERATORS = (
     "its own"
 )
 _ELSEWHERE = {
-    **dict.fromkeys(("base_url", "api_base", "api_key", "api", "stream", "no_stream"), _OPERATORS),
-    **dict.fromkeys(("concurrency", "requests_per_minute", "sandbox", "config"), _OPERATORS),
+    **dict.fromkeys((*Operator.model_fields, *spellings(Operator)), _OPERATORS),
+    **dict.fromkeys(("api_base", "api_key", "no_stream"), _OPERATORS),
     "name": "a model or a benchmark is named by its `label`",
     "budget": "the keys are `token_budget` and `cost_budget`",
 }
 
 
-class SuiteSettings(RunSettings):
+class SuiteSettings(Filters, RunSettings):
     """Any settings of a run. Only those that are given count."""
-
-    subjects: list[Label] = Field(default_factory=list)
-    levels: list[Level] = Field(default_factory=list)
-    ids: list[Label] = Field(default_factory=list)
-    skip_bad: bool = False
-
-    _is_shallow = field_validator("extra_body", mode="before")(nesting.shallow)
 
     @model_validator(mode="after")
     def _has_baseline(self) -> Self:
@@ -285,7 +280,7 @@ def refuse(found: Iterator[str] | Sequence[str]) -> None:
 
 
 def _unknown(key: str, above: Sequence[str | int], more_keys: Sequence[str]) -> str:
-    if key in _ELSEWHERE:
+    if key in _ELSEWHERE and key not in SuiteSettings.model_fields:
         return _ELSEWHERE[key]
     if not above and key in SuiteSettings.model_fields and key != "model":
         return "a setting of the runs belongs under `defaults`"

@@ -18,24 +18,19 @@ from tripos.problems.sources import BEFORE_FOLDERS, Source, load_source
 from tripos.problems.sources.catalog import datasets
 from tripos.runtime.text import read_text
 from tripos.schema.errors import InputError
-from tripos.suites import resolved as suite_record
-from tripos.suites import yaml_text as suite_yaml
+from tripos.schema.options import settings_of, spellings
+from tripos.schema.requests import RunOptions
+from tripos.schema.settings import FileOptions
+from tripos.suites import yaml_text
 from tripos.suites.cells import CellRequest, SuiteCell, SuiteRequest, faults, refuse
-from tripos.suites.resolved import Document
+from tripos.suites.resolved import Document, put
 
 DEMO = "demo"
-_READING = ("source", "fields", "split")
+_READING = ("source", *FileOptions.model_fields)
 _CHOOSING = ("subjects", "levels", "ids", "subsample")
 _UNSET: dict[str, list[Any]] = {"subjects": [], "levels": [], "ids": []}
-_FLAGS = {
-    "subject": "subjects",
-    "level": "levels",
-    "id": "ids",
-    "tag": "tags",
-    "field": "fields",
-    "dataset": "source",
-}
-_LISTS = ("subjects", "levels", "ids", "stop")
+_FLAGS = spellings(RunOptions) | {"dataset": "source"}
+_LISTS = [setting.name for setting in settings_of(RunOptions) if setting.is_always_a_list]
 _PACKED = re.compile(r"\.(gz|bz2|xz|zst|zip|tgz)$", re.IGNORECASE)
 
 
@@ -54,13 +49,13 @@ class SuiteFile(NamedTuple):
         document = {"name": document["name"], "folders": found} | copy.deepcopy(document)
         for key in (*_READING, *_CHOOSING):
             values = {cell: reading.get(key) for cell, reading in self.readings.items()}
-            suite_record.put(document, key, values)
+            put(document, key, values)
         for part in (document["defaults"], *(p for s in _SECTIONS for p in document[s])):
             if part.get("template") is not None:
                 part["template"] = {"text": part["template"]}
             if part.get("prompts"):
                 part["prompts"] = {name: {"text": text} for name, text in part["prompts"].items()}
-        return _HEADING.format(version("tripos")) + suite_yaml.write(document)
+        return _HEADING.format(version("tripos")) + yaml_text.write(document)
 
 
 _SECTIONS = ("models", "benchmarks", "cells")
@@ -80,7 +75,7 @@ def read_suite(file: str | os.PathLike[str], *, warn: Warn | None = None) -> Sui
     path = Path(file).expanduser()
     if os.fspath(file) == DEMO and not path.is_file():
         path = Path(str(files("tripos.suites") / "demo" / "demo.yaml"))
-    document, lines = suite_yaml.read(path, warn)
+    document, lines = yaml_text.read(path, warn)
     if not isinstance(document, dict):
         raise InputError(
             f"{path} is not a suite file, which has the keys `models` and `benchmarks`."
@@ -142,9 +137,8 @@ class _Reader:
         if not isinstance(entry, dict):
             return entry
         part = self._spelt(entry, f"{where}.")
-        if "prompt" in part and "prompts" not in part:
-            prompt = part.pop("prompt")
-            part["prompts"] = {"system": prompt} if _is_one_text(prompt) else prompt
+        if "prompt" in entry and _is_one_text(entry["prompt"]):
+            part["prompts"] = {"system": entry["prompt"]}
         part |= {key: _listed(part[key]) for key in _LISTS if part.get(key) is not None}
         readers: dict[str, Callable[[Any], Any]] = {
             "template": self._template,
@@ -172,7 +166,7 @@ class _Reader:
         """A key may be spelt as its flag is."""
         part: dict[str, Any] = {}
         for written, value in entry.items():
-            key = _FLAGS.get(written, written.replace("-", "_"))
+            key = _FLAGS.get(word := written.replace("-", "_"), word)
             if key in part:
                 self._faults.append(f"{where}{written}: this key is a duplicate of `{key}`")
             part[key] = value

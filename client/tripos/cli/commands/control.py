@@ -28,33 +28,16 @@ def cancel(run: options.Run, json: options.Json = False, server: options.Server 
 
 def resume(
     run: options.Run,
-    token_budget: options.TokenBudget = None,
-    cost_budget: options.CostBudget = None,
+    budget: options.Budget,
+    machine: options.Workers,
     json: options.Json = False,
     server: options.Server = None,
     detach: options.Detach = False,
-    base_url: options.BaseUrl = None,
-    api: options.Api = None,
-    no_stream: options.NoStream = False,
-    config: options.Config = None,
-    concurrency: options.Concurrency = None,
-    sandbox: options.Sandbox = None,
 ) -> None:
     """Go on with a run, under a new budget if one is given."""
-    from tripos.cli import flags, follow, lookup, starting
-    from tripos.cli.operator import OperatorFlags
-    from tripos.client import Budget
+    from tripos.cli import follow, lookup, starting
 
-    machine = OperatorFlags(
-        base_url=base_url,
-        config=config,
-        concurrency=concurrency,
-        sandbox=sandbox,
-        api=api,
-        no_stream=no_stream,
-    )
     machine.check(server, detach)
-    budget = flags.build(Budget, token_budget=token_budget, cost_budget=cost_budget)
     with lookup.find(run, server, machine) as found:
         client, summary, host = found
         if summary.status != "finished":
@@ -68,29 +51,15 @@ def resume(
 
 def retry(
     run: options.Run,
+    machine: options.Workers,
     json: options.Json = False,
     server: options.Server = None,
     detach: options.Detach = False,
-    base_url: options.BaseUrl = None,
-    api: options.Api = None,
-    no_stream: options.NoStream = False,
-    config: options.Config = None,
-    concurrency: options.Concurrency = None,
-    sandbox: options.Sandbox = None,
 ) -> None:
     """Try a run's failed attempts again, and only those."""
     from tripos.cli import follow, lookup, starting
-    from tripos.cli.operator import OperatorFlags
     from tripos.cli.views.text import count, say
 
-    machine = OperatorFlags(
-        base_url=base_url,
-        config=config,
-        concurrency=concurrency,
-        sandbox=sandbox,
-        api=api,
-        no_stream=no_stream,
-    )
     machine.check(server, detach)
     with lookup.find(run, server, machine) as found:
         client, summary, host = found

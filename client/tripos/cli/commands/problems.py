@@ -32,6 +32,7 @@ def datasets(json: options.Json = False, server: options.Server = None) -> None:
 
 def clone(
     scenario: Annotated[str, typer.Argument(metavar="MATH", help="The only one there is.")],
+    filters: options.Filters,
     everything: Annotated[
         bool, typer.Option("--all", help="All 5,000 test problems, not AutoGenBench's 17.")
     ] = False,
@@ -39,24 +40,18 @@ def clone(
         str | None,
         typer.Option("--from", metavar="PATH", help="A local copy of MATH, instead of the hub's."),
     ] = None,
-    subjects: options.Subjects = None,
-    levels: options.Levels = None,
-    ids: options.Ids = None,
 ) -> None:
     """Write MATH problems to Tasks/math_two_agents.jsonl."""
     if scenario.upper() != "MATH":
         raise InputError(f"Only MATH can be cloned, not {scenario!r}. See `tripos datasets`.")
 
-    from tripos.cli import flags
     from tripos.cli.views.text import count, say, warn
     from tripos.problems import autogenbench
 
     written = autogenbench.clone(
         source=source,
         everything=everything,
-        subjects=subjects or (),
-        levels=flags.levels(levels),
-        ids=ids or (),
+        **filters.model_dump(exclude_unset=True),
         warn=warn,
     )
     file = autogenbench.TASKS_FILE

@@ -8,6 +8,7 @@ from tripos.cli.commands import options
 
 
 def serve(
+    machine: options.Service,
     host: Annotated[
         str,
         typer.Option(metavar="ADDRESS", help="Any but this machine's own needs TRIPOS_API_KEY."),
@@ -15,36 +16,19 @@ def serve(
     port: Annotated[
         int, typer.Option(metavar="N", min=0, max=65535, help="0 takes a free one.")
     ] = 8000,
-    model: options.DefaultModel = None,
-    base_url: options.BaseUrl = None,
-    api: options.Api = None,
-    no_stream: options.NoStream = False,
-    config: options.Config = None,
-    concurrency: options.Concurrency = None,
-    sandbox: options.Sandbox = None,
 ) -> None:
     """Serve the API and the dashboard.
 
     Without TRIPOS_REDIS_URL, it runs a solver and a judge itself.
     """
     from tripos.cli import serving
-    from tripos.cli.operator import OperatorFlags
 
-    machine = OperatorFlags(
-        model, base_url, config, concurrency, sandbox=sandbox, api=api, no_stream=no_stream
-    )
     serving.serve(machine, host, port)
 
 
 def worker(
     role: Annotated[Literal["solver", "judge"], typer.Argument(metavar="solver|judge")],
-    model: options.DefaultModel = None,
-    base_url: options.BaseUrl = None,
-    api: options.Api = None,
-    no_stream: options.NoStream = False,
-    config: options.Config = None,
-    concurrency: options.Concurrency = None,
-    sandbox: options.Sandbox = None,
+    machine: options.Service,
     only: Annotated[
         list[str] | None,
         typer.Option(metavar="MODEL", help="Take this model's jobs and no other's. Repeatable."),
@@ -52,11 +36,7 @@ def worker(
 ) -> None:
     """Solve or judge the jobs in the Redis at TRIPOS_REDIS_URL."""
     from tripos.cli import serving
-    from tripos.cli.operator import OperatorFlags
 
-    machine = OperatorFlags(
-        model, base_url, config, concurrency, sandbox=sandbox, api=api, no_stream=no_stream
-    )
     serving.work(machine, role, only or [])
 
 

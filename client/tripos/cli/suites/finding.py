@@ -8,8 +8,8 @@ from tripos.api.errors import NotFound
 from tripos.api.runs.reader import Store
 from tripos.api.suites.tables import views
 from tripos.cli import lookup
-from tripos.cli.operator import OperatorFlags
 from tripos.client import ApiError, Client, InputError
+from tripos.local.machine import Machine
 from tripos.schema.folders import DATABASE, run_of
 from tripos.suites.cells import SuiteState
 from tripos.suites.folders import suite_of
@@ -44,7 +44,7 @@ def table(names: Sequence[str], tags: Sequence[str], metric: str, server: str | 
     if server:
         with Client(server) as client:
             return _ask(client, keys, tags, metric)
-    settings = OperatorFlags().settings()
+    settings = Machine().settings()
     homes = (Path(name).resolve().parent for name in names if marks[name])
     settings.home = next((home for home in homes if (home / DATABASE).is_file()), settings.home)
     if not lookup.has_runs(settings):

@@ -11,13 +11,13 @@ from tripos.api.db.database import Database
 from tripos.api.suites import batches as suite_batches
 from tripos.api.suites import plan as suite_plan
 from tripos.cli import follow, lookup, starting
-from tripos.cli.operator import OperatorFlags
 from tripos.cli.signals import two_stage
 from tripos.cli.suites.showing import Look, progress
 from tripos.cli.views.text import count, say, warn
 from tripos.client import Budget, Client, InputError, TriposError
 from tripos.local import folder
 from tripos.local.host import Host
+from tripos.local.machine import Machine
 from tripos.models import Endpoints
 from tripos.runtime import open_files
 from tripos.runtime.settings import Settings
@@ -37,7 +37,7 @@ def read(file: str, budget: Budget) -> SuiteFile:
     return loaded._replace(request=loaded.request.model_copy(update=flags))
 
 
-def rehearse(request: SuiteRequest, machine: OperatorFlags, server: str | None, look: Look) -> None:
+def rehearse(request: SuiteRequest, machine: Machine, server: str | None, look: Look) -> None:
     """No worker is started, and the lack of a model's endpoint is only a warning."""
     if server:
         with Client(server) as client:
@@ -48,9 +48,7 @@ def rehearse(request: SuiteRequest, machine: OperatorFlags, server: str | None, 
     look.show_plan(_plan(request, settings))
 
 
-def on_server(
-    file: SuiteFile, machine: OperatorFlags, server: str, look: Look, *, detach: bool
-) -> None:
+def on_server(file: SuiteFile, machine: Machine, server: str, look: Look, *, detach: bool) -> None:
     home = machine.settings().home
     with Client(server) as client:
         suite = _submit(client, file, home)
@@ -61,7 +59,7 @@ def on_server(
             _conclude(_follow(client, suite, look, home))
 
 
-def on_this_machine(file: SuiteFile, machine: OperatorFlags, look: Look) -> None:
+def on_this_machine(file: SuiteFile, machine: Machine, look: Look) -> None:
     settings, endpoints = machine.settings(), machine.endpoints()
     request, runs = for_this_machine(file.request, settings, endpoints)
     plan = _plan(request, settings)

@@ -1,37 +1,21 @@
 """Words and numbers for people, and bytes for programs."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import TYPE_CHECKING
+
+from tripos.runtime.terminal import plain as plain
+from tripos.runtime.terminal import say as say
+from tripos.runtime.terminal import warn as warn
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
-
-def plain(text: str) -> str:
-    """Names and responses are untrusted, and a terminal obeys the control codes in them."""
-    return _CONTROL.sub("?", text)
 
 
 def excerpt(text: str, width: int) -> str:
     line = " ".join(text.split())
     return line if len(line) <= width else line[: width - 3] + "..."
-
-
-def say(text: str) -> None:
-    """A closed terminal or pipe is no reason to stop a run."""
-    with suppress(OSError):
-        # In one write, or a log record from another thread can land before the line's end.
-        print(f"{plain(text)}\n", end="", file=sys.stderr, flush=True)
-
-
-def warn(text: str) -> None:
-    say(f"Warning: {text}")
 
 
 def show(text: str = "") -> None:

@@ -13,11 +13,10 @@ from tripos.api.pages.run_list import RunFilter, choices
 from tripos.api.runs import listing
 from tripos.broker.base import BrokerDown
 from tripos.problems import datasets
-from tripos.schema import limits
 from tripos.schema.attempts import AttemptFilter
 from tripos.schema.errors import TriposError
 from tripos.schema.offers import offered
-from tripos.schema.settings import SOLVERS, RunSettings
+from tripos.schema.settings import SOLVERS
 from tripos.schema.status import Status
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
@@ -52,17 +51,17 @@ async def new_run(request: Request) -> HTMLResponse:
     status = await _status(request)
     workers = [w for w in status.workers if w.role == "solver"] if status else []
     models = [request.app.state.settings.model, *(worker.model for worker in workers)]
+    solvers = [*SOLVERS, *(name for worker in workers for name in worker.solvers)]
+    runs = await run_in_threadpool(store_of(request).summaries)
+    baselines = {run.id: run.name for run in runs if run.accuracy is not None}
     return await run_in_threadpool(
         page,
         request,
         "new.html",
         datasets=datasets(),
-        solvers=list(dict.fromkeys([*SOLVERS, *(name for w in workers for name in w.solvers)])),
+        offers={"solver": {s: s for s in solvers}, "against": {"": "No other run"} | baselines},
         model=next(filter(None, models), None),
         offer=offered(status.workers if status else []),
-        default_solver=RunSettings().solver,
-        runs=await run_in_threadpool(store_of(request).summaries),
-        max_repeat=limits.MAX_REPEAT,
     )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from tripos.api.pages import charts, prose, transcript, wording
+from tripos.api.pages import charts, forms, prose, transcript, wording
 
 _HERE = Path(__file__).parent
 
@@ -32,6 +32,7 @@ def environment() -> Environment:
         SHOWN_CHARS=prose.SHOWN_CHARS,
         asset=_asset,
         charts=charts,
+        forms=forms,
         LOSSES=wording.LOSSES,
         DECIDERS=wording.DECIDERS,
     )

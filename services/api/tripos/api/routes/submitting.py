@@ -4,11 +4,11 @@ import asyncio
 import json
 from collections.abc import Callable
 from pathlib import PurePosixPath
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Body, Form, Header, Response, UploadFile
 from fastapi.openapi.models import Example
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from tripos import problems as sources
 from tripos.api.routes import served
@@ -17,11 +17,14 @@ from tripos.api.routes.failures import describe
 from tripos.api.runs import batches
 from tripos.api.runs.submit import submit
 from tripos.schema.errors import InputError
+from tripos.schema.options import settings_of
 from tripos.schema.requests import RunRequest
+from tripos.schema.settings import FileOptions
 from tripos.schema.solvers import RECORDED
 from tripos.schema.status import Dataset, Status
 from tripos.schema.summary import Summary
 
+R = TypeVar("R", bound=BaseModel)
 router = APIRouter(tags=["runs"])
 
 _MAX_WARNINGS = 10
@@ -84,8 +87,10 @@ async def upload_run(
     if not all(isinstance(column, str) for column in columns.values()):
         raise InputError("Field `fields`: each value must be the name of a column.")
     name = PurePosixPath((file.filename or "upload").replace("\\", "/")).name
+    how = [s.name for s in settings_of(FileOptions) if s.option.in_forms and s.name in values]
+    reading = _checked(FileOptions, {"fields": columns} | {key: values.pop(key) for key in how})
     # The settings are checked first, since the filters apply while the file is read.
-    asked = _request({**values, "problems": [_PROBLEM]})
+    asked = _checked(RunRequest, {**values, "problems": [_PROBLEM]})
     selection = sources.Selection(
         asked.subjects, asked.levels, asked.ids, asked.subsample, asked.seed, asked.model
     )
@@ -94,13 +99,13 @@ async def upload_run(
         sources.load_upload,
         name,
         file.file,
-        fields=columns,
+        **reading.model_dump(exclude_unset=True),
         warn=warn,
         skip_bad=asked.skip_bad,
         selection=selection,
     )
     values = source.completed(values, warn)
-    request = _request({"source": source.name, **values, "problems": source.problems})
+    request = _checked(RunRequest, {"source": source.name, **values, "problems": source.problems})
     return await submit_run(request, api, response, idempotency_key)
 
 
@@ -110,9 +115,9 @@ def list_datasets() -> list[Dataset]:
     return sources.datasets()
 
 
-def _request(values: dict[str, Any]) -> RunRequest:
+def _checked(kind: type[R], values: dict[str, Any]) -> R:
     try:
-        return RunRequest.model_validate(values)
+        return kind.model_validate(values)
     except ValidationError as error:
         raise InputError(describe(error.errors())) from None
 

@@ -27,14 +27,34 @@ async function callApi(method, address, body, headers = {}) {
   throw Object.assign(error, { status: response.status });
 }
 
+// How the text in a box becomes a value, by the box's `data-syntax`.
+const SYNTAXES = {
+  list: (text) => text.split(/\r?\n/).filter(Boolean),
+  pairs: (text) => Object.fromEntries(text.split(",").map((pair) => pair.split(/=(.*)/, 2).map((side) => side.trim()))),
+  json(text, name) {
+    try {
+      return JSON.parse(text);
+    } catch {
+      throw new Error(`Field \`${name}\`: it is not JSON.`);
+    }
+  },
+};
+
+function valueOf({ type, name, dataset }, text) {
+  if (text === "") return null;
+  if (dataset.syntax in SYNTAXES) return SYNTAXES[dataset.syntax](text, name);
+  if (type === "text" && dataset.syntax) return text.trim();
+  return { number: Number(text), checkbox: true }[type] ?? text;
+}
+
 // A form's filled fields, with numbers and checkboxes as JSON has them. `a.b` is `b` within `a`.
 function fieldsOf(form, submitter) {
   const fields = JSON.parse(form.dataset.with ?? "{}");
   for (const [name, value] of new FormData(form, submitter)) {
-    const { type, dataset } = form.querySelector(`[name="${name}"]`);
-    if (value === "" && !("nullable" in dataset)) continue;
+    const control = form.querySelector(`[name="${name}"]`);
+    if (value === "" && !("nullable" in control.dataset)) continue;
     const [outer, inner] = name.split(".");
-    const typed = value === "" ? null : ({ number: Number(value), checkbox: true }[type] ?? value);
+    const typed = valueOf(control, value);
     fields[outer] = inner ? { ...fields[outer], [inner]: typed } : typed;
   }
   return fields;

@@ -11,17 +11,15 @@ newRun.addEventListener("input", () => (submissionKey = newKey()));
 // A field that the browser refuses must be in view, or the button would seem dead.
 newRun.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
 
-function pairsOf(text) {
-  const pairs = text.split(",").map((pair) => pair.split(/=(.*)/, 2).map((side) => side.trim()));
-  return Object.fromEntries(pairs);
-}
+// The fields of an upload are neither checked nor sent while a data set is chosen.
+const showUpload = () => (document.getElementById("upload").disabled = !document.getElementById("own").checked);
+newRun.addEventListener("change", showUpload);
+addEventListener("pageshow", showUpload);
 
 function submission() {
   const { file, fields, ...settings } = fieldsOf(newRun);
   // A name that is taken gets a suffix. Carrying a run on is for its own page.
   settings.resume = false;
-  if (settings.tags) settings.tags = pairsOf(settings.tags);
-  if (settings.stop) settings.stop = settings.stop.split("\n").filter(Boolean);
   // JSON would turn the fraction 1.0, which is every problem, into the count 1.
   if (settings.subsample === 1 && newRun.elements.subsample.value.includes(".")) {
     delete settings.subsample;
@@ -31,7 +29,7 @@ function submission() {
   const upload = new FormData();
   upload.set("file", file);
   upload.set("settings", JSON.stringify(settings));
-  if (fields) upload.set("fields", JSON.stringify(pairsOf(fields)));
+  if (fields) upload.set("fields", JSON.stringify(fields));
   return ["/v1/runs/upload", upload];
 }
 

@@ -1,0 +1,100 @@
+"""The fields of the dashboard's forms, from the declarations of the settings."""
+
+import json
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from pydantic import BaseModel
+
+from tripos.schema import limits
+from tripos.schema.options import Setting, settings_of
+from tripos.schema.requests import RunOptions
+from tripos.schema.settings import FileOptions
+
+_GROUPS = ("Problems", "Solving", "Sampling", "Judging", "Baseline", "Limits")
+_FIRST = ("model", "solver", "repeat", "subsample", "name", "tags")
+_OF_A_FILE = (*FileOptions.model_fields, "skip_bad")
+# A form has one box for a mapping of long texts, and this is the entry that it fills.
+_ENTRIES = {"prompts": "system"}
+
+
+@dataclass(frozen=True)
+class Control:
+    setting: Setting
+    given: Any = None
+
+    @property
+    def name(self) -> str:
+        entry = _ENTRIES.get(self.setting.name)
+        return ".".join([*self.setting.path, *filter(None, [entry])])
+
+    @property
+    def syntax(self) -> str:
+        """How `fieldsOf`, in app.js, reads the box: as `text`, a `list`, `pairs` or `json`."""
+        shape = self.setting.shape
+        if shape == "list" and any("\n" in str(item) for item in self._items):
+            return "json"
+        return shape if shape in ("list", "pairs", "json") and not self._is_entry else "text"
+
+    @property
+    def is_long(self) -> bool:
+        is_passage = self.setting.constraint("max_length") == limits.MAX_TEXT_CHARS
+        return is_passage or self._is_entry or self.syntax in ("list", "json")
+
+    @property
+    def text(self) -> str:
+        """The present value, as it would be typed."""
+        if self.given in (None, [], {}):
+            return ""
+        match self.syntax:
+            case "json":
+                return json.dumps(self.given, ensure_ascii=False)
+            case "list":
+                return "\n".join(map(str, self._items))
+            case "pairs":
+                return ", ".join(f"{key}={value}" for key, value in self.given.items())
+        return str(self.given)
+
+    @property
+    def choices(self) -> dict[str, str]:
+        listed = dict(self.setting.option.choices) or {c: c for c in self.setting.choices}
+        if listed and self.setting.default is None:
+            return {"": self.setting.default_text.capitalize() or "Not set"} | listed
+        return listed
+
+    @property
+    def _is_entry(self) -> bool:
+        return self.setting.name in _ENTRIES
+
+    @property
+    def _items(self) -> list[Any]:
+        return self.given if isinstance(self.given, list) else [self.given]
+
+
+def controls(*wanted: str, values: BaseModel | None = None) -> list[Control]:
+    """For the settings with these names, or else in this group, filled in from `values`."""
+    by_name = {s.name: s for s in settings_of(RunOptions) if s.option.in_forms}
+    chosen = [by_name[name] for name in wanted if name in by_name]
+    chosen += [setting for setting in by_name.values() if setting.group in wanted]
+    present = values.model_dump(mode="json", include={s.name for s in chosen}) if values else {}
+    return [Control(part, _at(present, part.path)) for each in chosen for part in each.parts()]
+
+
+def new_run() -> dict[str, Any]:
+    """The controls of New run: those for an upload, those in view, and the rest by group."""
+    placed = {*_FIRST, *_OF_A_FILE}
+    rest = [c for c in controls(*RunOptions.model_fields) if c.setting.path[0] not in placed]
+    order = list(dict.fromkeys([*_GROUPS, *(control.setting.group for control in rest)]))
+    rest.sort(key=lambda control: order.index(control.setting.group))
+    return {
+        "of_a_file": controls(*_OF_A_FILE),
+        "first": controls(*_FIRST),
+        "groups": {name: list(each) for name, each in groupby(rest, lambda c: c.setting.group)},
+    }
+
+
+def _at(values: Any, path: tuple[str, ...]) -> Any:
+    for name in path:
+        values = (values or {}).get(name)
+    return values
