@@ -36,6 +36,9 @@ class WorkerOptions(BaseModel):
     solvers: Annotated[str, Option("--solver", has_flag=False)] = Field(
         "", description="Your own strategies, as name=module:attribute with commas between."
     )
+    graders: Annotated[str, Option("--judge", has_flag=False)] = Field(
+        "", description="Your own graders, as name=module:attribute with commas between."
+    )
     sandbox: Annotated[SandboxKind, Option(metavar="KIND")] = Field(
         "auto", description="Where the model's code runs: auto, docker, local or none (unconfined)."
     )

@@ -67,6 +67,10 @@ class AnswerKey(Record):
         return self
 
     @property
+    def full_marks(self) -> float:
+        return self.max_points or 7.0
+
+    @property
     def reference(self) -> str:
         """For people to read. A grader that compares values takes the fields themselves."""
         if self.all_of:

@@ -2,7 +2,10 @@
 
 from pydantic import Field
 
+from tripos.schema import graders
+from tripos.schema.errors import InputError
 from tripos.schema.fields import Record
+from tripos.schema.graders import Traits as GraderTraits
 from tripos.schema.jobs import Role
 from tripos.schema.solvers import BUILT_IN, Traits
 
@@ -28,6 +31,9 @@ class WorkerInfo(Record):
     traits: dict[str, Traits] = Field(
         default_factory=dict, description="What those of its solvers that are not built in need."
     )
+    graders: dict[str, GraderTraits] = Field(
+        default_factory=dict, description="The operator's own graders, and what each needs."
+    )
     sandbox: str | None = None
     models: list[str] = Field(default_factory=list, description="Those that it has by name.")
     any_model: bool = Field(True, description="Whether it has an address for other names too.")
@@ -48,6 +54,15 @@ class Status(Record):
     def traits(self, solver: str) -> Traits:
         told = (worker.traits[solver] for worker in self.workers if solver in worker.traits)
         return BUILT_IN.get(solver) or next(told, Traits())
+
+    def grader(self, name: str) -> GraderTraits:
+        """Raises `InputError` if no worker has it."""
+        known = dict(graders.BUILT_IN)
+        for worker in sorted(self.workers, key=lambda worker: not worker.draining):
+            known |= worker.graders
+        if name not in known:
+            raise InputError(graders.unknown(name, known))
+        return known[name]
 
     def slots(self, role: Role) -> int:
         return sum(w.slots for w in self.workers if w.role == role and not w.draining)
