@@ -42,9 +42,11 @@ x-worker-environment: &worker-environment
   AZURE_OPENAI_AD_TOKEN:
   AZURE_OPENAI_API_KEY:
   AZURE_OPENAI_ENDPOINT:
-
-# A folder, because a file that is mounted alone stays as it was when an editor replaces it.
-x-config: &config ${TRIPOS_CONFIG_DIR:-./config}:/config:ro
+  TRIPOS_SANDBOX: ${TRIPOS_SANDBOX:-docker}
+  TRIPOS_SANDBOX_IMAGE: ${TRIPOS_SANDBOX_IMAGE:-tripos-sandbox:compose}
+  TRIPOS_SANDBOX_MEMORY_MB:
+  TRIPOS_SANDBOX_POOL:
+  TRIPOS_SANDBOX_RUNTIME:
 
 x-worker: &worker
   <<: *service
@@ -54,6 +56,17 @@ x-worker: &worker
   extra_hosts: ["host.docker.internal:host-gateway"]
   # Time for the chats in flight to finish. An idle worker stops at once.
   stop_grace_period: 10m
+  # For entrypoint.sh alone: they are gone once it has dropped root.
+  cap_add: [SETGID, SETUID]
+  volumes:
+    # The solver runs a model's code in sibling containers, and the judge runs checkers there.
+    - ${DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
+    # A folder, because a file that is mounted alone stays as it was when an editor replaces it.
+    - ${TRIPOS_CONFIG_DIR:-./config}:/config:ro
+  tmpfs: ["/tmp:exec"]
+  depends_on:
+    redis: { condition: service_healthy }
+    sandbox: { condition: service_completed_successfully }
 
 services:
   redis:
@@ -90,35 +103,17 @@ services:
   solver:
     <<: *worker
     build: { context: ., dockerfile: services/solver/Dockerfile }
-    # For entrypoint.sh alone: they are gone once it has dropped root.
-    cap_add: [SETGID, SETUID]
-    environment:
-      <<: *worker-environment
-      TRIPOS_SANDBOX: ${TRIPOS_SANDBOX:-docker}
-      TRIPOS_SANDBOX_IMAGE: ${TRIPOS_SANDBOX_IMAGE:-tripos-sandbox:compose}
-      TRIPOS_SANDBOX_MEMORY_MB:
-      TRIPOS_SANDBOX_POOL:
-      TRIPOS_SANDBOX_RUNTIME:
-    volumes:
-      - ${DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
-      - *config
-    tmpfs: ["/tmp:exec"]
-    depends_on:
-      redis: { condition: service_healthy }
-      sandbox: { condition: service_completed_successfully }
+    environment: *worker-environment
 
   judge:
     <<: *worker
     build: { context: ., dockerfile: services/judge/Dockerfile }
-    init: true
-    environment: *worker-environment
-    volumes:
-      - *config
-    tmpfs: ["/tmp"]
-    depends_on:
-      redis: { condition: service_healthy }
+    environment:
+      <<: *worker-environment
+      # Such as mine=/config/mine.py:check
+      TRIPOS_GRADERS:
 
-  # Only builds the image in which the solvers run model-written code, and exits.
+  # Only builds the image in which the workers run untrusted code, and exits.
   sandbox:
     <<: *service
     build: shared/tripos/sandbox/image

@@ -19,8 +19,9 @@ COPY services/judge/tripos services/judge/tripos
 RUN pip install --no-deps . && rm /usr/local/bin/tripos
 
 WORKDIR /
-USER 10001:10001
+COPY shared/entrypoint.sh /
 ENV HOME=/tmp TRIPOS_HEALTH_FILE=/tmp/healthy
 HEALTHCHECK --interval=5s --start-period=60s \
     CMD find "$TRIPOS_HEALTH_FILE" -newermt "30 seconds ago" | grep -q .
+ENTRYPOINT ["sh", "/entrypoint.sh"]
 CMD ["python", "-m", "tripos.judge"]

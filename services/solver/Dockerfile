@@ -19,7 +19,7 @@ COPY services/solver/tripos services/solver/tripos
 RUN pip install --no-deps . && rm /usr/local/bin/tripos
 
 WORKDIR /
-COPY services/solver/entrypoint.sh /
+COPY shared/entrypoint.sh /
 ENV HOME=/tmp TRIPOS_HEALTH_FILE=/tmp/healthy
 HEALTHCHECK --interval=5s --start-period=60s \
     CMD find "$TRIPOS_HEALTH_FILE" -newermt "30 seconds ago" | grep -q .

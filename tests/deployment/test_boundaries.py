@@ -23,7 +23,7 @@ MAY_IMPORT = {
     "suites": {"schema", "runtime", "problems"},
     "api": {"schema", "runtime", "broker", "problems", "suites"},
     "solver": {*WORKING, "sandbox"},
-    "judge": WORKING,
+    "judge": {*WORKING, "sandbox"},
     "client": {"schema", "runtime", "suites"},
     "cli": {*WORKING, "sandbox", "problems", "suites", "api", "solver", "judge", "client", "local"},
     "local": {*WORKING, "sandbox", "problems", "suites", "api", "solver", "judge", "client", "cli"},
@@ -122,7 +122,7 @@ def test_an_image_has_the_libraries_that_its_service_imports(service, providers)
 def test_an_image_has_no_library_of_another_service():
     assert not installed_in("api") & {"sympy", "numpy", "scipy", "autogen-core", "docker"}
     assert not installed_in("solver") & {"fastapi", "sqlalchemy", "pyarrow"}
-    assert not installed_in("judge") & {"fastapi", "sqlalchemy", "autogen-core", "docker"}
+    assert not installed_in("judge") & {"fastapi", "sqlalchemy", "autogen-core"}
 
 
 def test_every_dependency_is_pinned_within_its_range():
