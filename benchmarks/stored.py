@@ -43,8 +43,8 @@ class MadeUp:
         solved = Solved(
             response=response,
             messages=[
-                Message(role="user", content=job.problem),
-                Message(role="assistant", content=response),
+                Message.of("user", job.problem),
+                Message.of("assistant", response),
             ],
             ending="answered",
             usage=Usage(prompt_tokens=900, completion_tokens=400, calls=3, seconds=seconds),

@@ -84,3 +84,27 @@ async def by_hand(chat):
     messages = [{"role": "user", "content": chat.problem}]
     while results := await chat.run_blocks(text := (await chat.ask(messages)).content):
         messages += [{"role": "assistant", "content": text}, {"role": "user", "content": results}]
+
+
+async def branches(chat):
+    async def branch():
+        two = [(await chat.ask(chat.problem)).content for _ in range(2)]
+        return (await chat.ask(f"Choose between {two}")).content
+
+    return " ".join(await chat.gather(branch(), branch()))
+
+
+async def best_of_eight(chat):
+    for _ in range(8):
+        await chat.ask(f"Is this right? {(await chat.ask(chat.problem)).content}")
+    return "So \\boxed{5}."
+
+
+async def spends_what_is_left(chat):
+    while chat.calls_left:
+        await chat.ask(chat.problem)
+
+
+async def endless(chat):
+    while True:
+        await chat.ask(chat.problem)

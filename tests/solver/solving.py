@@ -7,7 +7,7 @@ from tripos.broker.memory import MemoryBroker
 from tripos.models import Endpoints
 from tripos.runtime.settings import Settings
 from tripos.sandbox import Execution
-from tripos.schema.jobs import EDITION, SolveJob, Ticket
+from tripos.schema.jobs import SolveJob, Ticket
 from tripos.schema.settings import Sampling
 from tripos.solver.worker import open_solver
 
@@ -58,7 +58,7 @@ class Steps(list):
 
 def job(solver="two-agents", **fields):
     usual = {"problem": "What is 2 + 3?", "model": "m", "prompts": {}, "sampling": Sampling()}
-    limits = {"max_turns": 10, "code_timeout": 60, "call_timeout": 120, "edition": EDITION}
+    limits = {"max_turns": 10, "code_timeout": 60, "call_timeout": 120}
     return SolveJob(ticket=Ticket(job="j"), solver=solver, **{**usual, **limits, **fields})
 
 

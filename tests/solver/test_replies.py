@@ -88,7 +88,6 @@ def test_signing_off_takes_terminate_and_an_answer_outside_the_code(after, final
 def test_a_stray_terminate_is_not_run(written, run):
     text = f"```python\n{written}\n```"
     assert read(text).blocks == [("python", run or written)]
-    assert read(text, as_written=True).blocks == [("python", written.rstrip())]
 
 
 @pytest.mark.parametrize(

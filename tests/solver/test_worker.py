@@ -14,6 +14,7 @@ from tripos.models import Endpoints
 from tripos.runtime.settings import Settings
 from tripos.sandbox import SandboxError
 from tripos.schema.errors import InputError
+from tripos.schema.solvers import BUILT_IN
 from tripos.solver.worker import open_solver
 
 pytestmark = pytest.mark.anyio
@@ -35,7 +36,7 @@ class MissingSandbox(FakeSandbox):
 async def test_a_worker_says_what_it_offers(server):
     async with worker(server) as (info, _):
         assert (info.role, info.model, info.sandbox) == ("solver", "m", "local")
-        assert info.solvers == ["two-agents", "direct", "tools", "mathchat", "cumulative"]
+        assert info.solvers == [name for name in BUILT_IN if name != "recorded"]
 
 
 async def test_many_chats_at_once_keep_to_themselves(server):
@@ -71,8 +72,21 @@ async def test_a_resumed_chat_has_its_files_and_the_output_that_the_model_saw(se
     assert solved.messages[5].content.endswith("kept")
 
 
-async def test_an_unreadable_checkpoint_starts_the_chat_again(server):
-    solved = await solve(server, sandbox=FakeSandbox(), checkpoint={"replies": 7})
+async def test_steps_that_format_2_stored_are_not_paid_for_again(server):
+    steps = [
+        {"key": ["0eb5e16d6d4988581d48e79a", 0], "reply": {"content": fenced("print(5)")}},
+        {
+            "key": ["74d4db59fc6c82da1780c37d", 0],
+            "execution": {"exit_code": 0, "output": "5", "seconds": 1},
+        },
+    ]
+    server.script, sandbox = turns("\\boxed{5}"), FakeSandbox()
+    await solve(server, sandbox=sandbox, prompts={"system": "Be brief."}, steps=Steps(steps))
+    assert ([call.last for call in server.log], sandbox.ran) == (["Exit code: 0\nOutput:\n5"], [])
+
+
+async def test_an_unreadable_step_is_paid_for_again(server):
+    solved = await solve(server, sandbox=FakeSandbox(), steps=Steps([{"key": 7}]))
     assert (solved.ending, server.calls) == ("answered", 3)
 
 
@@ -100,8 +114,8 @@ async def test_a_broken_sandbox_fails_the_attempt_and_the_model_is_not_told(serv
 async def test_with_no_sandbox_only_code_is_blocked_and_only_until_there_is_one(server):
     sandbox = MissingSandbox()
     async with worker(server, sandbox) as (info, handle):
-        blocked = await handle(job(checkpoint={"replies": []}))
-        assert (blocked.reason, blocked.checkpoint) == ("Install Docker.", {"replies": []})
+        blocked = await handle(job())
+        assert blocked.reason == "Install Docker."
         assert (server.calls, info.sandbox) == (0, None)
         assert (await handle(job("direct"))).kind == "solved"
         sandbox.is_installed = True

@@ -34,10 +34,10 @@ class Completion(Record):
         return self.finish_reason in ("length", "content_filter")
 
     def message(self, name: str | None = None) -> Message:
-        return Message(
-            role="assistant",
+        return Message.of(
+            "assistant",
+            self.content,
             name=name,
-            content=self.content,
             reasoning=self.reasoning,
             tool_calls=self.tool_calls,
             finish_reason=self.finish_reason,

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, JsonValue
 from tripos.schema.blobs import pack_any
 from tripos.schema.fields import Record, Text
 from tripos.schema.grade import Verdict
+from tripos.schema.image import Image
 from tripos.schema.message import Ending, Message
 from tripos.schema.problem import GradeItem
 from tripos.schema.served import Served
@@ -38,8 +39,7 @@ def judging_lane(judging: Judging) -> Lane:
     return Lane("judge", judging.judge_model or "") if judging.may_call_model else RULES
 
 
-FIRST_EDITION, EDITION = 1, 2
-"""Of the built-in solvers' prompts and rules. A run keeps to the edition that it began with."""
+EDITION = 2
 
 
 class Ticket(Record):
@@ -61,11 +61,13 @@ class SolveJob(Record):
     role: Literal["solver"] = "solver"
     ticket: Ticket
     problem: str
+    images: list[str] = Field(default_factory=list)
+    """Their hashes. The broker holds the pictures apart from the jobs."""
     model: str
     solver: str
     prompts: dict[str, str]
     sampling: Sampling
-    max_turns: int
+    max_turns: int | None
     code_timeout: float
     call_timeout: float
     prices: Prices | None = None
@@ -74,16 +76,18 @@ class SolveJob(Record):
     session: bool = False
     seed: int | None = None
     """This repeat's own, if the run has a `sampling_seed`."""
-    edition: int = FIRST_EDITION
-    """The run's. Jobs that 0.1.0 left in a queue name none."""
+    edition: int = EDITION
     checkpoint: JsonValue = None
-    """What an earlier try had paid for, as version 0.1.0 stored it when a run paused."""
+    code: str | None = None
+    """The hash of a user's solver when the run began. A worker with other code may not join it."""
+    best_of: int | None = None
+    verifier_model: str | None = None
     served: list[Served] | None = None
     """What answered the run so far, which no other model may join. None if any may."""
     identify: bool = False
     """Solve nothing: only say, in the outcome's provenance, which model is served."""
     steps: list[JsonValue] = Field(default_factory=list)
-    """What earlier tries gave to `record_step`, oldest first. They come after the checkpoint."""
+    """What earlier tries gave to `record_step`, oldest first."""
 
     @property
     def lane(self) -> Lane:
@@ -137,12 +141,14 @@ class Solved(Bulky):
     ending: Ending
     usage: Usage
     provenance: Provenance
+    images: list[Image] = Field(default_factory=list)
+    """Those in `messages` that the solver made."""
 
     def packed(self) -> Self:
         """With the response and the messages moved to `blobs`."""
         if self.blobs:
             return self
-        messages = [message.model_dump(exclude_none=True) for message in self.messages]
+        messages = [message.stored() for message in self.messages]
         blobs = [pack_any(self.response), pack_any(messages)]
         return self.model_copy(update={"response": "", "messages": [], "blobs": blobs})
 

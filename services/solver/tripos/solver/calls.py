@@ -1,21 +1,29 @@
 """One attempt's calls to the model and to the sandbox: counted, capped and never paid for twice."""
 
 import asyncio
+import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from contextvars import ContextVar
 from dataclasses import replace
-from typing import Any, NamedTuple, NoReturn, Protocol
+from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 
 from tripos.broker import progress
 from tripos.models import Completion, ModelError, ModelUnavailable
 from tripos.sandbox.base import Execution, Language, Sandbox, SandboxError, Workspace
+from tripos.schema.errors import TriposError
 from tripos.schema.fields import storable
 from tripos.schema.jobs import SolveJob
 from tripos.schema.settings import Prices, Sampling
+from tripos.schema.solvers import USUAL_TURNS
 from tripos.schema.usage import Usage
 from tripos.solver.journal import Journal
 from tripos.solver.prompting import plain_text
 
+T = TypeVar("T")
+
+MOST_CALLS = 256
+"""Of a chat that has no cap on its turns, so that a solver which never stops cannot spend all."""
 _SEEDS = 2**31
 _SEED_STEP = 1_000_003
 """The seeds of a run's repeats are consecutive, and none may come up twice."""
@@ -27,6 +35,20 @@ _NOT_REBUILT = (
 
 class TurnCap(Exception):
     """The chat has had all its turns."""
+
+
+class Endless(TriposError):
+    """The chat has no cap on its turns, and did not end. Its last words are not its answer."""
+
+
+class _Branch:
+    """One of several lines of work that run side by side."""
+
+    def __init__(self, *path: int) -> None:
+        self.path, self.forks = path, 0
+
+
+_branch: ContextVar[_Branch | None] = ContextVar("branch", default=None)
 
 
 class Completer(Protocol):
@@ -62,7 +84,8 @@ class Calls:
         *,
         base_model: bool,
     ) -> None:
-        self.left = job.max_turns + 1
+        self.made = 0
+        self.most = MOST_CALLS if job.max_turns is None else job.max_turns + 1
         self.usage = Usage()
         """What this try spent. Replayed steps were counted by the try that paid for them."""
         self.redact = redact
@@ -76,31 +99,67 @@ class Calls:
         self._one_at_a_time = asyncio.Lock()
         self._replayed: list[_Snippet] = []
         self._has_reply = False
+        self._trunk = _Branch()
         self._working: dict[asyncio.Future[None], asyncio.Task[Any] | None] = {}
 
+    @property
+    def left(self) -> int:
+        """With no cap, a strategy that spends what is left is given the usual number."""
+        most = USUAL_TURNS + 1 if self._job.max_turns is None else self.most
+        return max(0, most - self.made)
+
+    def require_turn(self) -> None:
+        if self.stopped_by or self.made >= self.most:
+            self.run_out()
+
     def take_turn(self) -> None:
-        if self.stopped_by or not self.left:
+        self.require_turn()
+        self.made += 1
+
+    def run_out(self) -> NoReturn:
+        if self.stopped_by or self._job.max_turns is not None:
             self.stop(TurnCap())
-        self.left -= 1
+        self.stop(
+            Endless(
+                f"The solver {self._job.solver!r} had not finished after {MOST_CALLS} turns. Give "
+                "--max-turns (`max_turns`) to allow more, or to judge a chat as it stands then."
+            )
+        )
+
+    async def gather(self, work: Sequence[Awaitable[T]]) -> list[T]:
+        """A step is stored under its branch, so a later try gives each branch its own replies,
+        in whatever order they came."""
+        parent = _branch.get() or self._trunk
+        parent.forks += 1
+        fork = (*parent.path, parent.forks)
+
+        async def branch(number: int, awaitable: Awaitable[T]) -> T:
+            _branch.set(_Branch(*fork, number))
+            return await awaitable
+
+        tasks = [asyncio.create_task(branch(*numbered)) for numbered in enumerate(work)]
+        await asyncio.gather(*tasks, return_exceptions=True)
+        return [task.result() for task in tasks]
 
     async def complete(
-        self, messages: Sequence[Mapping[str, Any]], fields: Mapping[str, Any]
+        self, messages: Sequence[Mapping[str, Any]], fields: Mapping[str, Any], model: str | None
     ) -> Completion:
+        """`model` is None for the run's own."""
         said = [{k: v for k, v in message.items() if k != "native"} for message in messages]
-        key = self._journal.key(said, fields)
+        key = self._journal.key(said, fields, *filter(None, [model, _path()]))
         if not (reply := self._journal.reply(key)):
             async with self._work():
                 await progress.steps_stored()
-                reply = await self._send(messages, fields, key.repeat)
-                self._journal.add(key, reply, reply.usage)
-                self.usage += reply.usage
+                reply = await self._send(messages, fields, model, key.repeat)
+                usage = self._spend(reply.usage, model)
+                self._journal.add(key, reply, usage)
         self._has_reply = True
         return reply
 
     async def execute(self, code: str, language: Language) -> Execution:
         if self.stopped_by:
             raise self.stopped_by
-        key = self._journal.key(code, language)
+        key = self._journal.key(code, language, *filter(None, [_path()]))
         if execution := self._journal.execution(key):
             self._replayed.append(_Snippet(code, language, execution.exit_code))
             return execution
@@ -136,33 +195,44 @@ class Calls:
         await self._exits.aclose()
 
     async def _send(
-        self, messages: Sequence[Mapping[str, Any]], fields: Mapping[str, Any], repeat: int
+        self,
+        messages: Sequence[Mapping[str, Any]],
+        fields: Mapping[str, Any],
+        model: str | None,
+        repeat: int,
     ) -> Completion:
         job = self._job
-        if not job.model:
+        if not (model or job.model):
             raise ModelUnavailable(
                 f"No model is set, and the solver {job.solver!r} asked for one. Name it with "
                 "--model (`model`), or set TRIPOS_MODEL."
             )
         if job.seed is not None:
             # A strategy that asks the same thing again wants another sample.
-            fields = {**fields, "seed": (job.seed + repeat * _SEED_STEP) % _SEEDS}
-        if self._base_model:
+            offset = repeat * _SEED_STEP + (zlib.crc32(repr(_path()).encode()) if _path() else 0)
+            fields = {**fields, "seed": (job.seed + offset) % _SEEDS}
+        is_own = model in (None, "", job.model)
+        if self._base_model and is_own:
             messages = [{"role": "user", "content": plain_text(messages)}]
         try:
             return await self._models.complete(
-                job.model,
+                model or job.model,
                 messages,
-                sampling=job.sampling,
+                sampling=job.sampling if is_own else Sampling(),
                 timeout=job.call_timeout,
-                prices=job.prices,
+                prices=job.prices if is_own else None,
                 extra=fields,
-                problem=job.problem,
-                first=not self._has_reply,
+                problem=job.problem + "".join(job.images),
+                # A verifier's short context is not the doing of the model that is being scored.
+                first=model is not None or not self._has_reply,
             )
         except ModelError as error:
-            self.usage += error.usage
+            self._spend(error.usage, model)
             raise
+
+    def _spend(self, usage: Usage, model: str | None) -> Usage:
+        self.usage += usage
+        return usage
 
     async def _rebuild(self, workspace: Workspace) -> str:
         """Run the replayed snippets for their files and variables. Gives what the model must be
@@ -190,3 +260,7 @@ class Calls:
         finally:
             del self._working[done]
             done.set_result(None)
+
+
+def _path() -> tuple[int, ...]:
+    return branch.path if (branch := _branch.get()) else ()

@@ -6,14 +6,13 @@ from collections import Counter
 from contextlib import suppress
 from typing import NamedTuple
 
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
 from tripos.broker import progress
 from tripos.models import Completion
 from tripos.sandbox.base import Execution
 from tripos.schema.fields import Record
 from tripos.schema.jobs import SolveJob
-from tripos.schema.solvers import BUILT_IN
 from tripos.schema.usage import Usage
 
 
@@ -30,13 +29,6 @@ class _Step(Record):
     execution: Execution | None = None
 
 
-class _Checkpoint(Record):
-    """What release 0.1.0 stored when a run paused."""
-
-    replies: list[tuple[str, Completion]] = Field(default_factory=list)
-    executions: list[tuple[str, Execution]] = Field(default_factory=list)
-
-
 class Journal:
     """The strategy runs again from its start, and a step that it asks for again is answered from
     here. Steps are found by what was asked, not by position, since calls may run side by side.
@@ -45,10 +37,7 @@ class Journal:
     def __init__(self, job: SolveJob) -> None:
         self._asked: Counter[str] = Counter()
         self._earlier: dict[Key, _Step] = {}
-        self._in_order: list[Completion] = []
         # A step that cannot be read is paid for again, which is better than a failed attempt.
-        with suppress(ValidationError):
-            self._read_checkpoint(_Checkpoint.model_validate(job.checkpoint or {}), job.solver)
         for entry in job.steps:
             with suppress(ValidationError):
                 step = _Step.model_validate(entry)
@@ -56,11 +45,10 @@ class Journal:
 
     def key(self, *request: object) -> Key:
         digest = hashlib.blake2b(json.dumps(request).encode(), digest_size=12).hexdigest()
-        return self._next(digest)
+        self._asked[digest] += 1
+        return Key(digest, self._asked[digest] - 1)
 
     def reply(self, key: Key) -> Completion | None:
-        if self._in_order:
-            return self._in_order.pop(0)
         return step.reply if (step := self._earlier.pop(key, None)) else None
 
     def execution(self, key: Key) -> Execution | None:
@@ -72,17 +60,3 @@ class Journal:
         else:
             step = _Step(key=key, execution=done)
         progress.record_step(step.model_dump(mode="json", exclude_defaults=True), usage)
-
-    def _next(self, digest: str) -> Key:
-        self._asked[digest] += 1
-        return Key(digest, self._asked[digest] - 1)
-
-    def _read_checkpoint(self, checkpoint: _Checkpoint, solver: str) -> None:
-        steps = [_Step(key=self._next(key), execution=ran) for key, ran in checkpoint.executions]
-        if solver in BUILT_IN:
-            # These ask one thing at a time, and may word an error otherwise than the release did.
-            self._in_order = [reply for _, reply in checkpoint.replies]
-        else:
-            steps += [_Step(key=self._next(key), reply=reply) for key, reply in checkpoint.replies]
-        self._earlier = {step.key: step for step in steps}
-        self._asked.clear()

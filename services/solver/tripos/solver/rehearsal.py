@@ -7,9 +7,9 @@ from typing import Any, NoReturn
 from tripos.models import Endpoint, Endpoints, ModelUnavailable, RequestPreview, preview
 from tripos.sandbox.base import SandboxError
 from tripos.schema.errors import InputError
-from tripos.schema.jobs import EDITION, Provenance, SolveJob, Ticket
+from tripos.schema.jobs import Provenance, SolveJob, Ticket
 from tripos.schema.settings import RunSettings, Sampling
-from tripos.schema.solvers import check_api
+from tripos.schema.solvers import check_api, defaults
 from tripos.solver.calls import Calls
 from tripos.solver.prompting import for_base_model
 from tripos.solver.registry import Registry
@@ -25,13 +25,14 @@ def first_request(
     job = SolveJob.model_validate(
         shared
         | {"ticket": Ticket(job="dry-run"), "problem": problem, "model": run.model or "MODEL"}
-        | {"seed": seed, "edition": EDITION}
+        | {"seed": seed}
         | {"sampling": {name: getattr(run, name) for name in Sampling.model_fields}}
     )
     api = endpoints.api(job.model)
     check_api(job.solver, api)
     base_model = api == "completions"
     strategy = registry.for_job(job, base_model=base_model)
+    job = job.model_copy(update=defaults(registry.traits(job.solver), dict(job)))
     if not strategy.needs_model:
         return None
     try:
@@ -42,7 +43,7 @@ def first_request(
         job = for_base_model(job)
     listener = _Listener(endpoint)
     calls = Calls(job, listener, _no_sandbox, str, base_model=base_model)
-    asyncio.run(solve(strategy, job, calls, Provenance(), str))
+    asyncio.run(solve(strategy, job, [], calls, Provenance(), str))
     return listener.request
 
 

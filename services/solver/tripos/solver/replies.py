@@ -53,14 +53,14 @@ class ParsedReply(NamedTuple):
         return "TERMINATE" in self.prose and self.has_answer
 
 
-def read(text: str, *, as_written: bool = False) -> ParsedReply:
-    """Fences are read more loosely than in Markdown: models open and close them mid-line. Unless
-    code is wanted `as_written`, a TERMINATE that strayed into it counts as prose."""
+def read(text: str) -> ParsedReply:
+    """Fences are read more loosely than in Markdown: models open and close them mid-line. A
+    TERMINATE that strayed into code counts as prose."""
     text = thinking.split(text).answer.replace("\r\n", "\n")
     blocks, prose, kept, position = [], [], 0, 0
     while opening := _OPENING.search(text, position):
         tag, body, position = _fenced(text, opening)
-        code = body if as_written else _without_terminate(body)
+        code = _without_terminate(body)
         if code != body:
             prose.append("TERMINATE")
         if code.strip() and (language := _language(tag, code)):

@@ -5,43 +5,53 @@ import logging
 import os
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tripos.models import ContextOverflow, ModelError, ModelUnavailable
 from tripos.sandbox.base import SandboxError
 from tripos.schema import limits
+from tripos.schema.image import Image
 from tripos.schema.jobs import Blocked, Failed, Outcome, Provenance, Solved, SolveJob
-from tripos.schema.message import Ending
+from tripos.schema.message import Ending, Message
 from tripos.solver import served
-from tripos.solver.calls import Calls, TurnCap
+from tripos.solver.calls import Calls, Endless, TurnCap
 from tripos.solver.chat import Chat
+from tripos.solver.pictures import Pictures
 from tripos.solver.strategy import Strategy
 from tripos.solver.transcript import Transcript
 
 log = logging.getLogger(__name__)
 
 _ENDINGS: dict[str | None, Ending] = {"length": "truncated", "content_filter": "refused"}
+_PICTURES_UNUSED = (
+    "The solver {!r} finished without the problem's pictures. Pass `chat.images` on to its agent, "
+    "or give --no-images (`no_images`) to run without pictures on purpose."
+)
 
 
 async def solve(
     strategy: Strategy,
     job: SolveJob,
+    images: Sequence[Image],
     calls: Calls,
     provenance: Provenance,
     redact: Callable[[str], str],
 ) -> Outcome:
-    started, transcript = time.monotonic(), Transcript()
+    started, pictures = time.monotonic(), Pictures(job.problem, images)
+    transcript = Transcript(pictures)
+    chat = Chat(job, strategy.prompts, calls, transcript, pictures, provenance.notes)
     response, raised = None, None
     try:
         try:
-            response = await _run(strategy, job, calls, transcript)
+            response = await _run(strategy, chat, calls, transcript, pictures)
         except (Exception, SystemExit) as error:
             raised = error
         await calls.settle()
         cause = calls.stopped_by or raised
     finally:
         await calls.close()
+    transcript.add_outputs()
     usage = calls.usage.model_copy(update={"seconds": round(time.monotonic() - started, 3)})
 
     if isinstance(cause, ModelUnavailable):
@@ -53,9 +63,12 @@ async def solve(
             usage=usage,
             resumable=isinstance(cause, ModelError | SandboxError),
         )
+    if not pictures.were_used:
+        return Blocked(reason=_PICTURES_UNUSED.format(job.solver), usage=usage)
 
     replies = transcript.replies
-    provenance.notes += dict.fromkeys(note for reply in replies for note in reply.notes)
+    notes = [*provenance.notes, *(note for reply in replies for note in reply.notes)]
+    provenance.notes = list(dict.fromkeys(notes))
     if replies and replies[-1].model:
         provenance.versions["model"] = replies[-1].model
     if provenance.served:
@@ -65,16 +78,16 @@ async def solve(
     return Solved(
         response=response[-limits.MAX_RESPONSE_CHARS :],
         messages=transcript.messages,
-        ending=_ending(cause, replies[-1].finish_reason if replies else None),
+        ending=_ending(cause, transcript.finish_reason(response)),
         usage=usage,
         provenance=provenance,
+        images=pictures.made,
     )
 
 
 async def _run(
-    strategy: Strategy, job: SolveJob, calls: Calls, transcript: Transcript
+    strategy: Strategy, chat: Chat, calls: Calls, transcript: Transcript, pictures: Pictures
 ) -> str | None:
-    chat = Chat(job, strategy.prompts, calls, transcript)
     result = strategy.solve(chat)
     if inspect.isawaitable(result):
         result = await result
@@ -83,7 +96,7 @@ async def _run(
     if not hasattr(result, "run_stream"):
         raise TypeError(f"it gave a {type(result).__name__}, not text, None or an AutoGen team")
     try:
-        await _run_team(result, chat.problem, calls, transcript)
+        await _run_team(result, chat.problem, calls, transcript, pictures)
     except Exception:
         if not calls.stopped_by:
             raise
@@ -91,23 +104,26 @@ async def _run(
     return transcript.response(prefer_boxed=True)
 
 
-async def _run_team(team: Any, problem: str, calls: Calls, transcript: Transcript) -> None:
+async def _run_team(
+    team: Any, problem: str, calls: Calls, transcript: Transcript, pictures: Pictures
+) -> None:
     from tripos.solver.agents import run_team  # AutoGen takes half a second to import.
 
-    calls_left, silent_turns, most_silent_turns = calls.left, 0, 2 * (calls.left + 1)
+    made, silent_turns = calls.made, 0
 
     def heard(speaker: str, text: str | None) -> None:
-        nonlocal calls_left, silent_turns
+        nonlocal made, silent_turns
         if text is not None:
             transcript.attribute(text, speaker)
         # Agents that never call the run's model would otherwise have no cap.
-        silent_turns = silent_turns + 1 if calls_left == calls.left else 0
-        calls_left = calls.left
-        if silent_turns > most_silent_turns:
-            calls.stop(TurnCap())
+        silent_turns = silent_turns + 1 if made == calls.made else 0
+        made = calls.made
+        if silent_turns > 2 * (calls.most + 1):
+            calls.run_out()
 
-    transcript.add_message("user", problem)
-    await run_team(team, problem, heard)
+    transcript.add(Message(role="user", parts=pictures.parts(pictures.content(problem))))
+    pictures.were_used = True
+    await run_team(team, pictures.placed(problem) if pictures.images else problem, heard)
 
 
 def _ending(cause: BaseException | None, finish_reason: str | None) -> Ending:
@@ -117,7 +133,7 @@ def _ending(cause: BaseException | None, finish_reason: str | None) -> Ending:
 
 
 def _explain(cause: BaseException, job: SolveJob) -> str:
-    if isinstance(cause, ModelError):
+    if isinstance(cause, ModelError | Endless):
         return str(cause)
     if isinstance(cause, SandboxError):
         return f"The sandbox failed: {cause}"

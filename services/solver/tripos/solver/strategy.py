@@ -20,3 +20,9 @@ class Strategy:
     once. Otherwise it pauses when the strategy first asks for one."""
     takes_shots: bool = field(default=False, kw_only=True)
     """Whether it shows the model the run's worked examples, as `Chat.opening` does."""
+    takes_verifier: bool = field(default=False, kw_only=True)
+    """Whether it asks `Chat.verifier_model`, which a run may then set."""
+    max_turns: int | None = field(default=None, kw_only=True)
+    """For a run that sets none. Give it if the strategy would otherwise go on for ever."""
+    best_of: int | None = field(default=None, kw_only=True)
+    """If it reads `Chat.best_of`, the value for a run that sets none."""

@@ -1,12 +1,14 @@
-"""The record of one attempt's messages, written as things happen."""
+"""The record of one attempt: one list, to which messages are added as things happen."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from tripos.models import Completion
 from tripos.sandbox.base import Execution
 from tripos.schema.message import Message
 from tripos.solver import replies
+from tripos.solver.pictures import Pictures
 from tripos.solver.prompting import text_of
 
 EXECUTOR = "executor"
@@ -14,67 +16,95 @@ EXECUTOR = "executor"
 Messages = Sequence[Mapping[str, Any]]
 
 
+class _Words(NamedTuple):
+    """What is left of a message after AutoGen, or a strategy that builds it by hand."""
+
+    role: str
+    text: str
+    calls: list[str]
+
+
 class Transcript:
-    def __init__(self) -> None:
+    """A strategy sends its whole conversation with each call, and only what is new is added."""
+
+    def __init__(self, pictures: Pictures) -> None:
         self.messages: list[Message] = []
         self.replies: list[Completion] = []
-        self._requests: list[Messages] = []
-        self._unreported: list[tuple[Execution, Message]] = []
-        # A text that is passed on is the very object that was recorded, which tells it from equal
-        # words said again. Each is held here, so that no other can come to have its id.
-        self._said: dict[int, tuple[str, Message]] = {}
-        self._unsent_reports: set[int] = set()
+        """Those of the run's model, without those of a model that the solver chose."""
+        self._pictures = pictures
+        self._exchanges: list[tuple[list[_Words], Completion]] = []
+        self._outputs: list[tuple[Execution | None, Message]] = []
+        """How code ran. It is added once the next request shows how the model is told of it."""
+        self._untold: Counter[str] = Counter()
+        """Outputs that were added before any request held them."""
+        self._unheard: list[Message] = []
+        """What a team has yet to name the speaker of."""
 
-    def add_message(self, role: str, text: str, name: str | None = None) -> Message:
-        return self._add(text, Message(role=role, content=text, name=name))
+    def add(self, message: Message) -> None:
+        self.add_outputs()
+        self.messages.append(message)
 
-    def add_reply(self, reply: Completion, name: str) -> None:
-        self.replies.append(reply)
-        self._add(reply.content, reply.message(name))
+    def add_reply(self, reply: Completion, name: str, model: str | None = None) -> None:
+        message = reply.message(name)
+        message.model = model
+        self.add(message)
+        self._unheard.append(message)
+        if model is None:
+            self.replies.append(reply)
 
-    def add_request(self, messages: Messages, *, relayed: bool) -> Messages:
-        """Record the messages with which a request takes its conversation further. Gives the
-        request with what the provider needs back put on each earlier reply in it.
+    def add_request(self, request: Messages, reply: Completion | None, *, relayed: bool) -> None:
+        """In a team, what one agent said is `relayed` to the others, and is recorded only once."""
+        words = list(map(_words, request))
+        said = {message.content for message in self.messages} if relayed else set()
+        for at in range(self._first_new(words), len(words)):
+            role, text, _ = words[at]
+            if output := self._take_output(text):
+                self.messages.append(output.model_copy(update={"role": role}))
+            elif self._untold[text]:
+                self._untold[text] -= 1
+            elif role == "tool" or text not in said:
+                parts = self._pictures.parts(request[at].get("content"))
+                if parts:
+                    name = EXECUTOR if role == "tool" else None
+                    self.add(Message(role=role, parts=parts, name=name))
+        if reply:
+            self._exchanges.append((words, reply))
 
-        In a team, what one agent said is `relayed` to the others, and is recorded only once."""
-        earlier = self._replies_in(messages)
-        start = max(earlier, default=-1) + 1
-        for request in self._requests:
-            if start < len(request) < len(messages) and list(messages[: len(request)]) == request:
-                start = len(request)
-        self._requests.append([dict(message) for message in messages])
-        for message in messages[start:]:
-            role, text = message["role"], text_of(message)
-            if id(text) in self._unsent_reports:
-                self._unsent_reports.remove(id(text))
-                self._said[id(text)][1].role = role
-            elif text and not (relayed and role != "tool" and id(text) in self._said):
-                self.add_message(role, text, EXECUTOR if role == "tool" else None)
+    def add_execution(self, execution: Execution) -> None:
+        self._outputs.append((execution, _report([execution], "")))
+
+    def add_outputs(self) -> None:
+        self.messages += (message for _, message in self._outputs)
+        self._untold.update(message.content for _, message in self._outputs)
+        self._outputs = []
+
+    def report(self, executions: Sequence[Execution], note: str) -> str:
+        """One message, as the model will see it, in place of those of its executions."""
+        message = _report(executions, note)
+        self._outputs = [pair for pair in self._outputs if pair[0] not in executions]
+        self._outputs.append((None, message))
+        self._unheard.append(message)
+        return message.content
+
+    def attribute(self, text: str, name: str) -> None:
+        """An agent of a team said `text`, through the model or by means of its own."""
+        for at, message in enumerate(self._unheard):
+            if message.content == text:
+                del self._unheard[at]
+                if message.role == "assistant":
+                    message.name = name
+                return
+        self.add(Message.of("assistant", text, name=name))
+
+    def with_native(self, request: Messages) -> Messages:
+        """The request, with what the provider needs back put on each earlier reply in it."""
+        earlier = self._replies_in(list(map(_words, request)))
         return [
             {"native": earlier[at].native, **message}
             if at in earlier and earlier[at].native
             else message
-            for at, message in enumerate(messages)
+            for at, message in enumerate(request)
         ]
-
-    def add_execution(self, execution: Execution) -> None:
-        self._unreported.append((execution, self._add_report([execution], "")))
-
-    def report(self, executions: Sequence[Execution], note: str) -> str:
-        """One message, as the model will see it, in place of those of its executions."""
-        merged = {id(m) for ran, m in self._unreported if any(ran is each for each in executions)}
-        self._unreported = [pair for pair in self._unreported if id(pair[1]) not in merged]
-        self.messages = [message for message in self.messages if id(message) not in merged]
-        text = self._add_report(executions, note).content
-        self._unsent_reports.add(id(text))
-        return text
-
-    def attribute(self, text: str, name: str) -> None:
-        """An agent of a team said `text`, through the model or by means of its own."""
-        if id(text) not in self._said:
-            self.add_message("assistant", text, name)
-        elif (said := self._said[id(text)][1]).name != EXECUTOR:
-            said.role, said.name = "assistant", name
 
     def response(self, *, prefer_boxed: bool = False) -> str:
         """The model's last message that is more than a bare TERMINATE. A model that was stopped
@@ -82,38 +112,65 @@ class Transcript:
         if self.replies and self.replies[-1].is_cut_short and not self.replies[-1].content.strip():
             return ""
         # Worked examples are the assistant's too, but they have no speaker.
-        said = [m.content for m in reversed(self.messages) if m.role == "assistant" and m.name]
+        spoken = [m for m in reversed(self.messages) if m.role == "assistant" and m.name]
+        said = [m.content for m in [m for m in spoken if not m.model] or spoken]
         boxed = (text for text in said if prefer_boxed and replies.read(text).is_boxed)
         return next(boxed, None) or next(filter(replies.says_something, said), "")
 
-    def _add(self, text: str, message: Message) -> Message:
-        self.messages.append(message)
-        self._said[id(text)] = text, message
-        return message
+    def finish_reason(self, response: str) -> str | None:
+        """How the reply that gave this response ended. It need not be the last: a solver may choose
+        the best of several, or word an answer of its own from those that finished."""
+        sources = [
+            message
+            for message in reversed(self.messages)
+            if message.finish_reason and message.content.strip()
+            if response.rstrip().endswith(message.content.strip())
+        ]
+        if sources:
+            return max(sources, key=lambda message: len(message.content)).finish_reason
+        if response.strip() and not all(reply.is_cut_short for reply in self.replies):
+            return None
+        return self.replies[-1].finish_reason if self.replies else None
 
-    def _add_report(self, executions: Sequence[Execution], note: str) -> Message:
-        text = "\n\n".join(filter(None, [*map(_worded, executions), note]))
-        seconds = round(sum(execution.seconds for execution in executions), 3)
-        message = Message(role="user", name=EXECUTOR, content=text, seconds=seconds)
-        return self._add(message.content, message)
+    def _take_output(self, text: str) -> Message | None:
+        """The outputs before it were never sent, and keep their places."""
+        for at, (_, message) in enumerate(self._outputs):
+            if message.content == text:
+                self._outputs, later = self._outputs[:at], self._outputs[at + 1 :]
+                self.add_outputs()
+                self._outputs = later
+                return message
+        return None
 
-    def _replies_in(self, messages: Messages) -> dict[int, Completion]:
-        """This chat's replies, by their places in a request. AutoGen, and a strategy that builds
-        its messages by hand, pass on only a reply's words and its calls."""
-        found, left = {}, self.replies[::-1]
-        for at in reversed(range(len(messages))):
-            if (message := messages[at])["role"] == "assistant":
-                text = text_of(message)
-                calls = [call.get("id") for call in message.get("tool_calls") or ()]
-                alike = [
-                    reply
-                    for reply in left
-                    if reply.content == text and calls == [c["id"] for c in reply.tool_calls or ()]
-                ]
-                if alike:
-                    found[at] = next((reply for reply in alike if reply.content is text), alike[0])
-                    left = [reply for reply in left if reply is not found[at]]
+    def _first_new(self, words: list[_Words]) -> int:
+        """Where a request goes beyond the earlier requests and replies that it begins with."""
+        starts = [at + 1 for at in self._replies_in(words)]
+        for earlier, _ in self._exchanges:
+            if len(earlier) < len(words) and words[: len(earlier)] == earlier:
+                starts.append(len(earlier))
+        return max(starts, default=0)
+
+    def _replies_in(self, words: list[_Words]) -> dict[int, Completion]:
+        """This chat's replies, by their places in a request. Equal ones are matched in order."""
+        places = [at for at, each in enumerate(words) if each.role == "assistant"]
+        found: dict[int, Completion] = {}
+        for _, reply in reversed(self._exchanges):
+            own = _words(reply.as_input())
+            alike = [at for at in places if at not in found and words[at] == own]
+            if alike:
+                found[alike[-1]] = reply
         return found
+
+
+def _words(message: Mapping[str, Any]) -> _Words:
+    calls = [call.get("id") for call in message.get("tool_calls") or ()]
+    return _Words(message["role"], text_of(message), calls)
+
+
+def _report(executions: Sequence[Execution], note: str) -> Message:
+    text = "\n\n".join(filter(None, [*map(_worded, executions), note]))
+    seconds = round(sum(execution.seconds for execution in executions), 3)
+    return Message.of("user", text, name=EXECUTOR, seconds=seconds)
 
 
 def _worded(execution: Execution) -> str:

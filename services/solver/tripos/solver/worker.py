@@ -15,7 +15,7 @@ from tripos.sandbox.base import SandboxError
 from tripos.sandbox.lazy import LazySandbox, OpenSandbox
 from tripos.schema.errors import InputError
 from tripos.schema.jobs import Blocked, Job, Outcome, Provenance, SolveJob
-from tripos.schema.solvers import DEFAULT, RECORDED, check_api
+from tripos.schema.solvers import DEFAULT, RECORDED, check_api, defaults
 from tripos.schema.status import WorkerInfo
 from tripos.solver import served
 from tripos.solver.calls import Calls
@@ -67,22 +67,23 @@ async def open_solver(
             check_api(job.solver, api)
             base_model = api == "completions"
             strategy = registry.for_job(job, base_model=base_model)
+            job = job.model_copy(update=defaults(registry.traits(job.solver), dict(job)))
             provenance = Provenance(prompts=dict(strategy.prompts), versions=dict(versions))
             if strategy.runs_code:
                 opened = await sandbox.get()
                 info.sandbox = provenance.sandbox = opened.name
                 provenance.versions |= opened.versions
         except (InputError, SandboxError) as error:
-            return Blocked(reason=endpoints.redact.error(str(error)), checkpoint=job.checkpoint)
+            return Blocked(reason=endpoints.redact.error(str(error)))
         provenance.served = now = await served.before(job, models)
         if now and (conflict := now.conflict(job.model, job.served or ())):
-            return Blocked(reason=conflict, checkpoint=job.checkpoint)
+            return Blocked(reason=conflict)
         if base_model:
             job = for_base_model(job)
             if not job.sampling.stop:
                 provenance.notes.append(_NO_STOP)
         calls = Calls(job, models, sandbox.get, endpoints.redact.reply, base_model=base_model)
-        return await solve(strategy, job, calls, provenance, endpoints.redact.error)
+        return await solve(strategy, job, [], calls, provenance, endpoints.redact.error)
 
     models = Models(endpoints, settings, broker, patience)
     async with sandbox, models, endpoints.advertised(info):

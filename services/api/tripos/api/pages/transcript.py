@@ -21,7 +21,7 @@ def turns(attempt: Attempt) -> list[Turn]:
     """A recorded response has no messages, and is shown as a single reply."""
     messages = attempt.messages
     if not messages and attempt.response is not None:
-        messages = [Message(role="assistant", content=attempt.response)]
+        messages = [Message.of("assistant", attempt.response)]
     return [_turn(message) for message in messages]
 
 
@@ -32,7 +32,7 @@ def _turn(message: Message) -> Turn:
     if message.role != "assistant":
         ran = message.role == "tool" or message.name == "executor"
         return Turn("output" if ran else "prompt", message, text, "", [])
-    thought, text, _ = split(text, cut_off=message.finish_reason == "length")
+    thought, text, _ = split(text)
     thinking = "\n".join(filter(None, (message.reasoning, thought)))
     calls = [_call(call.get("arguments", "")) for call in message.tool_calls or ()]
     return Turn("reply", message, text, thinking, calls)

@@ -7,7 +7,7 @@ from typing import Any
 
 from autogen_agentchat.agents import AssistantAgent, BaseChatAgent
 from autogen_agentchat.base import Response
-from autogen_agentchat.messages import BaseChatMessage, StopMessage, TextMessage
+from autogen_agentchat.messages import BaseChatMessage, MultiModalMessage, StopMessage, TextMessage
 from autogen_core import CancellationToken
 from autogen_core.models import (
     AssistantMessage,
@@ -16,6 +16,9 @@ from autogen_core.models import (
     SystemMessage,
     UserMessage,
 )
+
+from tripos.schema.image import Image
+from tripos.solver.agents.picture import Picture
 
 Respond = Callable[[str], Awaitable[str | None]]
 
@@ -59,16 +62,24 @@ async def converse(
         message = (await executor.on_messages([said], token)).chat_message
 
 
-async def run_team(team: Any, problem: str, heard: Callable[[str, str | None], None]) -> None:
+async def run_team(
+    team: Any, problem: str | Sequence[str | Image], heard: Callable[[str, str | None], None]
+) -> None:
     """Run a team, or one agent, on the problem. Each turn is `heard` as its speaker's name and
     its text, which is None if it only asks to stop."""
     # It would log a traceback for the turn cap, and for errors that the outcome reports anyway.
     logging.getLogger("autogen_core").setLevel(logging.CRITICAL)
     token = CancellationToken()
+    task: str | BaseChatMessage
+    if isinstance(problem, str):
+        task = problem
+    else:
+        content = [part if isinstance(part, str) else Picture(part) for part in problem]
+        task = MultiModalMessage(content=list(content), source="user")
 
     async def follow() -> None:
         async for said in team.run_stream(
-            task=problem, cancellation_token=token, output_task_messages=False
+            task=task, cancellation_token=token, output_task_messages=False
         ):
             if isinstance(said, BaseChatMessage):
                 heard(said.source, None if isinstance(said, StopMessage) else said.to_text())

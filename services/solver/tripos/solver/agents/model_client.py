@@ -8,7 +8,7 @@ which strict servers refuse.
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
-from autogen_core import CancellationToken, FunctionCall
+from autogen_core import CancellationToken, FunctionCall, Image
 from autogen_core.models import (
     AssistantMessage,
     ChatCompletionClient,
@@ -77,7 +77,7 @@ class ModelClient(ChatCompletionClient):
     @property
     def model_info(self) -> ModelInfo:
         return ModelInfo(
-            vision=False,
+            vision=True,
             function_calling=True,
             json_output=True,
             structured_output=True,
@@ -102,12 +102,20 @@ def _plain(message: LLMMessage) -> list[dict[str, Any]]:
     if isinstance(message.content, str):
         return [{"role": role, "content": message.content}]
     if not isinstance(message, AssistantMessage):
-        return [{"role": role, "content": "\n".join(map(str, message.content))}]
+        if not any(isinstance(part, Image) for part in message.content):
+            return [{"role": role, "content": "\n".join(map(str, message.content))}]
+        return [{"role": role, "content": list(map(_part, message.content))}]
     calls = [
         {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
         for c in message.content
     ]
     return [{"role": role, "content": message.thought or "", "tool_calls": calls}]
+
+
+def _part(part: str | Image) -> dict[str, Any]:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    return {"type": "image_url", "image_url": {"url": part.data_uri}}
 
 
 def _request_fields(

@@ -29,19 +29,6 @@ async def solve(chat: Chat) -> str | None:
     return guess if guess and not _is_cut_short(chat) and _only_agrees(last) else None
 
 
-async def solve_as_first_released(chat: Chat) -> None:
-    """The rules of the runs that release 0.1.0 began, so that none is scored by two methods."""
-
-    async def respond(text: str) -> str | None:
-        said = replies.read(text, as_written=True)
-        if _is_cut_short(chat) or not said.blocks or said.signs_off:
-            return None
-        chat.require_call()
-        return await chat.run_blocks(text)
-
-    await agents.converse(chat.model_client, chat.opening(chat.prompts["system"]), respond)
-
-
 def _is_cut_short(chat: Chat) -> bool:
     return chat.last_reply is not None and chat.last_reply.is_cut_short
 

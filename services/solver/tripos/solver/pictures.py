@@ -1,0 +1,104 @@
+"""A problem's pictures: put into each request of its chat, and recorded by their hashes."""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from tripos.schema.image import MARK, Image, place
+from tripos.schema.message import ImagePart, Part, TextPart
+from tripos.solver.prompting import text_of
+
+Messages = Sequence[Mapping[str, Any]]
+
+
+class Pictures:
+    """A strategy handles the problem as text, so one that knows nothing of pictures sends them."""
+
+    def __init__(self, problem: str, images: Sequence[Image]) -> None:
+        self.images = list(images)
+        self.problem = problem
+        if images and not problem.strip():
+            self.problem = "\n".join(f"<image{n + 1}>" for n in range(len(images)))
+        self.were_used = not images
+        """Whether a model was sent them, or the strategy asked for them."""
+        self.made: list[Image] = []
+        """The other pictures that the strategy sent, such as a plot."""
+        self._urls = [image.url for image in images]
+        self._hashes = {url: image.sha256 for url, image in zip(self._urls, images, strict=True)}
+
+    def placed(self, text: str) -> list[str | Image]:
+        """`text`, with the pictures where it quotes the problem, or else at its own marks."""
+        if not self.images:
+            return [text]
+        before, problem, after = text.partition(self.problem)
+        if not problem:
+            return place(text, self.images)
+        parts = place(problem, self.images)
+        if before:
+            parts[:1] = [before + parts[0]] if isinstance(parts[0], str) else [before, parts[0]]
+        if after:
+            parts[-1:] = [parts[-1] + after] if isinstance(parts[-1], str) else [parts[-1], after]
+        return [part for part in parts if not isinstance(part, str) or part.strip()]
+
+    def content(self, text: str) -> list[dict[str, Any]]:
+        """`placed`, in the form of chat completions."""
+        return [
+            {"type": "text", "text": part}
+            if isinstance(part, str)
+            else {"type": "image_url", "image_url": {"url": self._urls[self.images.index(part)]}}
+            for part in self.placed(text)
+        ]
+
+    def added_to(self, request: Messages, solutions: Collection[str]) -> Messages:
+        """They go in the user message that quotes the problem, or else in the first. A message
+        that is answered by one of `solutions` is a worked example, and gets none."""
+        if not self.images:
+            return request
+        self.were_used = True
+        if any(url in self._urls for message in request for url in _urls_in(message)):
+            return request
+        texts = [*map(text_of, request), None]
+        asking = [
+            at
+            for at, message in enumerate(request)
+            if message["role"] == "user" and texts[at + 1] not in solutions
+        ]
+        if not asking:
+            return [*request, {"role": "user", "content": self.content("")}]
+        quoting = [at for at in asking if self.problem in text_of(request[at])]
+        at = (quoting or [at for at in asking if MARK.search(text_of(request[at]))] or asking)[0]
+        message = request[at]
+        if _urls_in(message):
+            content = [*self.content(""), *message["content"]]
+        else:
+            content = self.content(text_of(message))
+        return [*request[:at], {**message, "content": content}, *request[at + 1 :]]
+
+    def parts(self, content: object) -> list[Part]:
+        """The content of a request's message, for the transcript."""
+        if not isinstance(content, list):
+            return [TextPart(text=str(content))] if content else []
+        parts: list[Part] = []
+        for part in content:
+            if part.get("text"):
+                parts.append(TextPart(text=part["text"]))
+            elif sha256 := self._hash(_url_of(part)):
+                parts.append(ImagePart(sha256=sha256))
+        return parts
+
+    def _hash(self, url: str) -> str | None:
+        if url not in self._hashes:
+            with suppress(ValueError):
+                self.made.append(image := Image.from_url(url))
+                self._hashes[url] = image.sha256
+        return self._hashes.get(url)
+
+
+def _urls_in(message: Mapping[str, Any]) -> list[str]:
+    content = message.get("content")
+    return list(filter(None, map(_url_of, content))) if isinstance(content, list) else []
+
+
+def _url_of(part: Mapping[str, Any]) -> str:
+    image = part.get("image_url") or ""
+    return image if isinstance(image, str) else str(image.get("url", ""))
