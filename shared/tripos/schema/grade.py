@@ -6,7 +6,6 @@ from pydantic import Field, model_validator
 
 from tripos.schema.fields import Metadata, Record, Text
 
-JudgeMode = Literal["cascade", "rules", "llm", "exact"]
 Decision = Literal["correct", "incorrect", "undecided"]
 Fault = Literal["wrong_answer", "no_answer", "wrong_form"]
 FULL_OR_NOTHING: dict[str, float | None] = {"correct": 1.0, "incorrect": 0.0, "undecided": None}

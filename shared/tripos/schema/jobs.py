@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 from pydantic import ConfigDict, Field, JsonValue
 
 from tripos.schema.blobs import pack_any
+from tripos.schema.controls import Controls as Controls
 from tripos.schema.fields import Record, Text
 from tripos.schema.grade import Verdict
 from tripos.schema.image import Image
@@ -36,7 +37,8 @@ def solving_lane(model: str | None) -> Lane:
 
 
 def judging_lane(judging: Judging) -> Lane:
-    return Lane("judge", judging.judge_model or "") if judging.may_call_model else RULES
+    """A jury's jobs go to the workers that have its first model."""
+    return Lane("judge", next(iter(judging.judge_models), "")) if judging.may_call_model else RULES
 
 
 EDITION = 2
@@ -99,10 +101,14 @@ class JudgeJob(Record):
 
     role: Literal["judge"] = "judge"
     ticket: Ticket
+    task: Literal["grade", "controls", "check"] = "grade"
+    """`controls` tries the judge models and `check` the grader, on `items` with no response."""
     items: list[GradeItem]
     prices: Prices | None = None
     priced_model: str | None = None
     """The model that `prices` were given for."""
+    controls: Controls | None = None
+    """How the judge models did on their controls. Those that failed are not asked."""
     wants_controls: bool = False
     """Its run has not yet heard how the judge model does on the control pairs."""
     judging: Judging
@@ -163,32 +169,16 @@ class Judgement(Record):
     """The rules and the judge model both decided, and differently."""
     needs_model: bool = False
     """The job was `rules_only`, and this verdict is not final."""
-
-
-class Controls(Record):
-    """How a judge model did on responses that are known to be right or wrong."""
-
-    model: str
-    right: int = 0
-    right_accepted: int = 0
-    wrong: int = 0
-    wrong_accepted: int = 0
-    without_verdict: int = 0
-
-    def __str__(self) -> str:
-        text = (
-            f"{self.model} accepted {self.right_accepted} of {self.right} right answers and "
-            f"{self.wrong_accepted} of {self.wrong} wrong ones"
-        )
-        return text + (
-            f", and gave no verdict on {self.without_verdict}" * bool(self.without_verdict)
-        )
+    error: Text | None = None
+    """The grader failed on this response, so its attempt fails."""
 
 
 class Judged(Record):
     kind: Literal["judged"] = "judged"
     judgements: list[Judgement]
     controls: Controls | None = None
+    faults: list[Text] = Field(default_factory=list)
+    """What a `check` found wrong with the problems."""
     usage: Usage = Field(default_factory=Usage)
 
 

@@ -8,9 +8,9 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, JsonValue, field_validator, model_validator
 
-from tripos.schema import folders, limits, nesting, solvers
+from tripos.schema import folders, graders, limits, nesting, solvers
+from tripos.schema.answer_key import AnswerKind
 from tripos.schema.fields import Label, Level, Passage, Record
-from tripos.schema.grade import JudgeMode
 from tripos.schema.options import Option
 
 SOLVERS = tuple(solvers.BUILT_IN)
@@ -25,6 +25,8 @@ Points = Annotated[float, Field(ge=0, lt=100)]
 Share = Annotated[int, Field(ge=1, strict=True)] | Annotated[float, Field(gt=0, le=1)]
 """A count, or a fraction. As in AutoGenBench, 1 is one problem and 1.0 is all of them."""
 Stop = Annotated[Passage, Field(min_length=1)]
+
+_Jurors = Annotated[list[Label], Field(max_length=16)]
 
 _OF_THE_MODEL = "the model's own"
 
@@ -161,6 +163,8 @@ _JUDGES = {
     "rules": "Rules alone",
     "llm": "The judge model alone",
     "exact": "MATH's exact match",
+    "rubric": "Points for a proof, by the judge models",
+    "checker": "Each problem's own checker",
 }
 _CUT_OFFS = {"judge": "Counts if it has answered", "wrong": "Never scores"}
 
@@ -170,12 +174,28 @@ class Judging(Request):
 
     group: ClassVar[str] = "Judging"
 
-    judge: Annotated[JudgeMode, Option(metavar="NAME", choices=_JUDGES)] = Field(
-        "cascade",
-        description="cascade (rules, then the judge model for the undecided), rules, llm or exact.",
+    judge: Annotated[Word, Option(metavar="NAME", choices=_JUDGES, registry="graders")] = Field(
+        graders.DEFAULT,
+        description="The grader: cascade (rules, then the judge model for the undecided), rules, "
+        "llm, exact, rubric, checker, or your own as MODULE:NAME. By default, a problem's `rubric` "
+        "or `checker` chooses it.",
+    )
+    judge_code: Annotated[str | None, Option(has_flag=False, in_forms=False)] = Field(
+        None, max_length=64, description="The hash of a user's grader. The API fills it in."
     )
     judge_model: Annotated[Label | None, Option(metavar="MODEL")] = Field(
-        None, description="The model that cascade and llm ask. Defaults to TRIPOS_JUDGE_MODEL."
+        None,
+        description="The model that the grader asks. Several make a jury. Defaults to "
+        "TRIPOS_JUDGE_MODEL.",
+    )
+    judge_samples: int = Field(
+        1, ge=1, le=25, description="How many times each judge model grades each response."
+    )
+    jury: Literal["median", "lowest"] = Field(
+        "median", title="The jury's mark", description="Which of the jurors' marks counts."
+    )
+    answer_kind: Annotated[AnswerKind | None, Option(metavar="KIND")] = Field(
+        None, description="The kind of answer to expect, for problems that do not declare one."
     )
     strict: bool = Field(False, description="Refuse a rounded decimal for an exact value.")
     tolerance: float | None = Field(
@@ -193,9 +213,33 @@ class Judging(Request):
         None, description="For the judge model."
     )
 
+    @field_validator("judge_model")
+    @classmethod
+    def _has_one_form(cls, models: str | list[str] | None) -> str | list[str] | None:
+        if not isinstance(models, list):
+            return models
+        if len(set(models)) < len(models):
+            raise ValueError("names a model twice; for several marks from one, use --judge-samples")
+        return models if len(models) > 1 else next(iter(models), None)
+
+    @property
+    def judge_models(self) -> list[str]:
+        return [self.judge_model] if isinstance(self.judge_model, str) else self.judge_model or []
+
+    @property
+    def grader(self) -> graders.Traits:
+        """As far as is known without a judge worker, which alone knows a user's grader."""
+        return graders.BUILT_IN.get(self.judge) or graders.Traits()
+
     @property
     def may_call_model(self) -> bool:
-        return self.judge == "llm" or (self.judge == "cascade" and self.judge_model is not None)
+        asks = self.grader.model
+        return asks == "required" or (asks == "optional" and self.judge_model is not None)
+
+    @property
+    def starts_without_model(self) -> bool:
+        """Whether responses first go, in batches, to a grader that calls no model."""
+        return not self.may_call_model or self.grader.first is not None
 
 
 class Budget(Request):
