@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 import httpx
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from tripos.client.bodies import body_of
 from tripos.client.transport import Transport
 from tripos.schema.errors import TriposError
 
@@ -23,7 +24,7 @@ class BaseClient:
     def _post(
         self, kind: type[T], path: str, request: BaseModel | None = None, *, repeatable: bool = True
     ) -> T:
-        body = None if request is None else request.model_dump_json(exclude_unset=True)
+        body = None if request is None else body_of(request)
         response = self._transport.send("POST", path, body=body, repeatable=repeatable)
         return self._read(kind, response.content)
 

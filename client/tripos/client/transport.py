@@ -3,7 +3,7 @@
 import ipaddress
 import random
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import httpx
 
@@ -76,7 +76,7 @@ class Transport:
         path: str,
         *,
         params: Mapping[str, str | int | bool] | None = None,
-        body: str | None = None,
+        body: str | Iterable[bytes] | None = None,
         headers: Mapping[str, str] | None = None,
         repeatable: bool = True,
         stream: bool = False,

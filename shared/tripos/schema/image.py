@@ -6,9 +6,10 @@ import hashlib
 import io
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, TypeVar
+from weakref import WeakValueDictionary
 
 from pydantic_core import CoreSchema, core_schema
 
@@ -21,10 +22,14 @@ T = TypeVar("T")
 
 FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
 """Raster formats only. An SVG can hold a script, and Pillow reads EPS by running Ghostscript."""
+WEB_TYPES = frozenset({"image/png", "image/jpeg", "image/gif", "image/webp"})
+"""Those that every browser and every maker's API takes."""
 MARK = re.compile(r"<(?:image|img)[ _]?(\d{0,9})>")
 """A picture's place in a problem's text, such as MATH-Vision's `<image1>` and OlympiadBench's
 `<img_3408>`."""
 _DATA_URL = re.compile(r"data:[^,]{0,200};base64,", re.IGNORECASE)
+_in_use: WeakValueDictionary[str, "Image"] = WeakValueDictionary()
+"""A picture is checked and held once, however many problems and parts of a process have it."""
 
 
 @dataclass(frozen=True)
@@ -36,13 +41,15 @@ class Image:
     data: bytes = field(repr=False, compare=False)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
+    def from_bytes(cls, data: bytes) -> "Image":
         """Raises `ValueError`, whose message says what is wrong with the picture."""
         check_size(len(data))
-        return cls(hashlib.sha256(data).hexdigest(), _checked_media_type(data), data)
+        sha256 = hashlib.sha256(data).hexdigest()
+        image = _in_use.get(sha256) or cls(sha256, _checked_media_type(data), data)
+        return _in_use.setdefault(sha256, image)
 
     @classmethod
-    def from_url(cls, url: str) -> Self:
+    def from_url(cls, url: str) -> "Image":
         if not (start := _DATA_URL.match(url)):
             raise ValueError(
                 "a picture must be a data URL, such as data:image/png;base64,... "
@@ -63,17 +70,44 @@ class Image:
         """The picture in Pillow."""
         return _open(self.data)
 
+    def fitted(self, media_types: Collection[str], most_bytes: int, most_side: int) -> "Image":
+        """This very picture if it is a still one within these limits, or else a PNG or a JPEG of
+        it that is."""
+        from PIL import ImageOps
+
+        with self.open() as picture:
+            is_still = self.media_type == "image/jpeg" or not getattr(picture, "is_animated", False)
+            is_small = len(self.data) <= most_bytes and max(picture.size) <= most_side
+            if self.media_type in media_types and is_still and is_small:
+                return self
+            picture.thumbnail((most_side, most_side))
+            upright = ImageOps.exif_transpose(picture)
+        if upright.mode not in ("1", "L", "LA", "P", "RGB", "RGBA", "I;16"):
+            upright = upright.convert("RGBA" if upright.has_transparency_data else "RGB")
+        kind = "jpeg" if self.media_type == "image/jpeg" else "png"
+        while True:
+            upright.save(file := io.BytesIO(), kind, quality=90)
+            if len(data := file.getvalue()) <= most_bytes:
+                return Image(hashlib.sha256(data).hexdigest(), f"image/{kind}", data)
+            side = max(1, int(max(upright.size) * 0.9 * (most_bytes / len(data)) ** 0.5))
+            upright.thumbnail((side, side))
+
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: object) -> CoreSchema:
         def validate(value: object) -> "Image":
             return value if isinstance(value, Image) else cls.from_url(str(value))
+
+        def serialize(image: Image, info: core_schema.SerializationInfo) -> str:
+            """A context of `{"image": function}` puts something else in each picture's place."""
+            stand_in = (info.context or {}).get("image")
+            return str(stand_in(image)) if stand_in else image.url
 
         as_url = core_schema.str_schema(pattern="^data:")
         return core_schema.no_info_plain_validator_function(
             validate,
             json_schema_input_schema=as_url,
             serialization=core_schema.plain_serializer_function_ser_schema(
-                lambda image: image.url, return_schema=as_url
+                serialize, info_arg=True, return_schema=as_url
             ),
         )
 

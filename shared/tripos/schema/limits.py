@@ -1,6 +1,8 @@
 """How much one request may ask for. Each is well above real use; docs/settings.md lists them."""
 
 MAX_BODY_BYTES = 256 * 2**20
+MAX_BODY_IMAGE_BYTES = 2**30
+"""The data URLs that a body may hold besides, if it is sent in chunks."""
 MAX_PROBLEMS = 100_000
 MAX_REPEAT = 1024
 MAX_ATTEMPTS = 2_000_000

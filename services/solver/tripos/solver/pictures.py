@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from tripos.models.images import image_part, url_of, urls_in
 from tripos.schema.image import MARK, Image, place
 from tripos.schema.message import ImagePart, Part, TextPart
 from tripos.solver.prompting import text_of
@@ -45,7 +46,7 @@ class Pictures:
         return [
             {"type": "text", "text": part}
             if isinstance(part, str)
-            else {"type": "image_url", "image_url": {"url": self._urls[self.images.index(part)]}}
+            else image_part(self._urls[self.images.index(part)])
             for part in self.placed(text)
         ]
 
@@ -55,7 +56,7 @@ class Pictures:
         if not self.images:
             return request
         self.were_used = True
-        if any(url in self._urls for message in request for url in _urls_in(message)):
+        if any(url in self._urls for url in urls_in(request)):
             return request
         texts = [*map(text_of, request), None]
         asking = [
@@ -68,7 +69,7 @@ class Pictures:
         quoting = [at for at in asking if self.problem in text_of(request[at])]
         at = (quoting or [at for at in asking if MARK.search(text_of(request[at]))] or asking)[0]
         message = request[at]
-        if _urls_in(message):
+        if any(urls_in([message])):
             content = [*self.content(""), *message["content"]]
         else:
             content = self.content(text_of(message))
@@ -82,7 +83,7 @@ class Pictures:
         for part in content:
             if part.get("text"):
                 parts.append(TextPart(text=part["text"]))
-            elif sha256 := self._hash(_url_of(part)):
+            elif sha256 := self._hash(url_of(part)):
                 parts.append(ImagePart(sha256=sha256))
         return parts
 
@@ -92,13 +93,3 @@ class Pictures:
                 self.made.append(image := Image.from_url(url))
                 self._hashes[url] = image.sha256
         return self._hashes.get(url)
-
-
-def _urls_in(message: Mapping[str, Any]) -> list[str]:
-    content = message.get("content")
-    return list(filter(None, map(_url_of, content))) if isinstance(content, list) else []
-
-
-def _url_of(part: Mapping[str, Any]) -> str:
-    image = part.get("image_url") or ""
-    return image if isinstance(image, str) else str(image.get("url", ""))

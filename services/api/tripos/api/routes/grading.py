@@ -8,6 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, HTTPException, Request
 
 from tripos.api.errors import Unavailable
+from tripos.api.routes.bodies import BatchRoute
 from tripos.api.routes.context import Api, Services
 from tripos.api.routes.failures import Error
 from tripos.api.runs.batches import with_judge_model
@@ -32,7 +33,7 @@ from tripos.schema.requests import GradeRequest
 from tripos.schema.settings import Judging
 from tripos.schema.status import WorkerInfo
 
-router = APIRouter(tags=["grading"])
+router = APIRouter(tags=["grading"], route_class=BatchRoute)
 
 _WORKER_SECONDS = 5
 """How long to wait for a judge worker that may only just be starting."""

@@ -7,7 +7,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tripos.api.routes.access import POLICY, Access
-from tripos.schema.limits import MAX_BODY_BYTES
+from tripos.schema.limits import MAX_BODY_BYTES, MAX_BODY_IMAGE_BYTES
 
 _HEADERS = {
     "Content-Security-Policy": POLICY,
@@ -15,7 +15,8 @@ _HEADERS = {
     # With `no-referrer`, browsers send `Origin: null` from our own sign-in form.
     "Referrer-Policy": "same-origin",
 }
-_BATCH_PATHS = ("/v1/runs", "/v1/runs/upload", "/v1/grade", "/v1/suites", "/v1/suites/plan")
+_JSON_BATCH_PATHS = ("/v1/runs", "/v1/grade", "/v1/suites", "/v1/suites/plan")
+_BATCH_PATHS = (*_JSON_BATCH_PATHS, "/v1/runs/upload")
 _SMALL_BODY_BYTES = 2**20
 
 
@@ -41,6 +42,8 @@ class CheckRequests:
         # Starlette would refuse this too, but in plain text, and our errors are all JSON.
         if refusal is None and declared.isdecimal() and int(declared) > limit:
             refusal = too_large(request)
+        if request.scope["path"] in _JSON_BATCH_PATHS:
+            limit += MAX_BODY_IMAGE_BYTES  # `BatchRoute` holds the rest to the usual limit.
         app = refusal or RequestBodyLimitMiddleware(self._app, limit)
         await app(scope, receive, with_headers)
 

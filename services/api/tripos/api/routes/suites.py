@@ -14,6 +14,7 @@ from tripos.api.db import suites
 from tripos.api.db.suites import StoredSuite
 from tripos.api.pages.suite_report import render_suite_report
 from tripos.api.routes import served
+from tripos.api.routes.bodies import BatchRoute
 from tripos.api.routes.context import Api, Services
 from tripos.api.routes.tables import MetricName, SuiteRef
 from tripos.api.suites import batches as suite_batches
@@ -27,7 +28,7 @@ from tripos.schema.status import Status
 from tripos.suites import folders as suite_folders
 from tripos.suites.cells import Suite, SuitePlan, SuiteRequest, SuiteState
 
-router = APIRouter(prefix="/v1/suites", tags=["suites"])
+router = APIRouter(prefix="/v1/suites", tags=["suites"], route_class=BatchRoute)
 
 _PROBLEM = {"problem": "What is the sum of the first 20 odd numbers?", "answer": "400"}
 _EXAMPLE = Example(
