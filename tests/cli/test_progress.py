@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from tests.support.summaries import summary
 from tests.support.terminal import sums, write_rows
-from tripos.cli.views.progress import Meter, Notices
+from tripos.client.progress import Meter, Notices
 
 
 def running(pending, **changes):

@@ -19,6 +19,7 @@ from tests.support.scripted_model import HANG, adds_up, says
 from tests.support.servers import until
 from tests.support.terminal import Process, sums, write_rows
 from tripos.client import Client
+from tripos.local.client import LocalClient
 
 RUN = ("run", "sums.jsonl", "--concurrency", 2, "--json")
 
@@ -166,3 +167,32 @@ def test_a_server_that_is_stopped_keeps_the_chats_in_flight(tripos, model, gate)
     assert "Traceback" not in stopped.err
     assert tripos("tabulate", "sums", "--json").json["usage"]["calls"] == model.calls
     assert model.calls == 3 * len(model.chats)
+
+
+@pytest.mark.parametrize(
+    ("method", "command"),
+    [
+        ("submit", RUN),
+        ("submit_suite", ("suite", "suite.yaml", "--concurrency", 2)),
+        ("resume", ("resume", "sums", "--concurrency", 2, "--token-budget", 10**6)),
+    ],
+)
+def test_a_signal_before_the_api_has_answered_loses_no_call(
+    tripos, model, monkeypatch, method, command
+):
+    Path("suite.yaml").write_text("models: [a, b]\nbenchmarks: [sums.jsonl]")
+    if method == "resume":
+        assert tripos(*RUN, "--token-budget", 1).json["status"] == "paused"
+    send, before, model.delay = getattr(LocalClient, method), model.calls, 0.3
+
+    def answered_late(*arguments, **keywords):
+        answer = send(*arguments, **keywords)
+        until(lambda: model.calls > before)
+        signal.raise_signal(signal.SIGINT)
+        return answer
+
+    monkeypatch.setattr(LocalClient, method, answered_late)
+    stopped = tripos(*command)
+    runs = tripos("list", "--json").json
+    assert (stopped.status, {run["status"] for run in runs}) == (1, {"paused"})
+    assert sum(run["usage"]["calls"] for run in runs) == model.calls == 3 * model.chats.total()

@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from tripos.cli.views.text import say
+from tripos.runtime.terminal import say
 
 
 def test_a_log_record_cannot_land_inside_a_line(monkeypatch):

@@ -24,9 +24,9 @@ MAY_IMPORT = {
     "api": {"schema", "runtime", "broker", "problems", "suites"},
     "solver": {*WORKING, "sandbox"},
     "judge": {*WORKING, "sandbox"},
-    "client": {"schema", "runtime", "suites"},
+    "client": {"schema", "runtime", "problems", "suites"},
     "cli": {*WORKING, "sandbox", "problems", "suites", "api", "solver", "judge", "client", "local"},
-    "local": {*WORKING, "sandbox", "problems", "suites", "api", "solver", "judge", "client", "cli"},
+    "local": {*WORKING, "sandbox", "problems", "suites", "api", "solver", "judge", "client"},
 }
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 PARENTS = [ROOT / parent for parent in PROJECT["tool"]["hatch"]["build"]["dev-mode-dirs"]]

@@ -1,14 +1,15 @@
 """The command line.
 
 `commands` declares the flags and imports nothing heavy until one command runs, which keeps
-`--help` quick. `local` hosts the API and the workers in this process, and `views` prints.
+`--help` quick. `flags` derives those of the settings, and `views` prints. The work is done by
+`tripos.client`, or by `tripos.local`, which hosts the API and the workers in this process.
 """
 
 import gc
 import io
 import sys
 
-from tripos.cli.signals import interruptible
+from tripos.runtime.signals import interruptible
 
 
 def main() -> None:

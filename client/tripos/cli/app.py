@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperCommand
 
 from tripos.cli.commands import analysis, control, judging, problems, results, run, services, suite
-from tripos.cli.views.text import say
+from tripos.runtime.terminal import say
 from tripos.schema.errors import InputError, TriposError
 
 _COMMANDS: list[Callable[..., None]] = [

@@ -2,12 +2,13 @@
 
 from tripos.api.runs import batches
 from tripos.api.scheduling.order import sampling_seed
-from tripos.cli.starting import for_server, for_this_machine, traits_of
 from tripos.cli.views.plan import show_plan
-from tripos.cli.views.text import warn
+from tripos.client import Client
+from tripos.local import checks
 from tripos.local.machine import Machine
 from tripos.models import Endpoints
 from tripos.problems import Source
+from tripos.runtime.terminal import warn
 from tripos.schema import solvers
 from tripos.schema.errors import InputError
 from tripos.schema.requests import RunRequest
@@ -27,14 +28,15 @@ def rehearse(
 ) -> None:
     """Check and show what would be run. The lack of a model is only a warning."""
     settings = machine.settings()
-    traits = solvers.Traits(takes_shots=True) if server else traits_of(request, machine)
+    traits = solvers.Traits(takes_shots=True) if server else checks.traits_of(request, settings)
     if server:
-        request = for_server(request)
+        with Client(server) as client:
+            request = client.prepare(request)
     else:
         if not request.is_recorded:
             Registry(settings.solvers).get(request.solver, request.prompts)
         try:
-            request = for_this_machine(request, machine.endpoints(), traits)
+            request = checks.settled(request, machine.endpoints(), traits)
         except InputError as error:
             warn(str(error))
     # The API's own checks, as if a worker had this solver: no worker is started or asked.

@@ -12,10 +12,9 @@ import typer
 from pydantic import BaseModel, ValidationError
 
 from tripos.cli.commands.options import Flags
-from tripos.runtime.terminal import warn
-from tripos.runtime.text import read_text
 from tripos.schema.errors import InputError
 from tripos.schema.options import Setting, flagged, settings_of
+from tripos.suites import values
 
 R = TypeVar("R", bound=BaseModel)
 
@@ -49,9 +48,9 @@ def expand(command: Callable[..., None]) -> Callable[..., None]:
         registered: dict[str, str] = {}
         # The operator's options come last in a signature, so they get what was registered.
         for name, (kind, settings) in records.items():
-            values = _values(settings, typed, registered)
-            values |= {key: value for key, value in registered.items() if key in kind.model_fields}
-            arguments[name] = build(kind, **values)
+            given = _values(settings, typed, registered)
+            given |= {key: value for key, value in registered.items() if key in kind.model_fields}
+            arguments[name] = build(kind, **given)
         command(**arguments)
 
     every = [setting for _, settings in records.values() for setting in settings]
@@ -63,15 +62,14 @@ def expand(command: Callable[..., None]) -> Callable[..., None]:
     return call
 
 
-def build(kind: type[R], /, **values: Any) -> R:
+def build(kind: type[R], /, **given: Any) -> R:
     """A record of the values that were given, or an error that names the flag."""
     try:
-        return kind(**{name: value for name, value in values.items() if value is not None})
+        return kind(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
         first = error.errors()[0]
         flags = {s.path: s.flag for s in (*settings_of(kind), *flagged(kind))}
         flag = flags.get(first["loc"][:2]) or flags.get(first["loc"][:1])  # type: ignore[arg-type]
-        flag = {"--source": "--name", "--problems": "SOURCE"}.get(flag or "", flag)
         why = first["msg"].removeprefix("Value error, ")
         if flag == "--name" and first["type"] != "value_error":
             why = "a name has 1 to 100 characters, no slash, and no dot at the start"
@@ -108,16 +106,16 @@ def _parameter(setting: Setting) -> inspect.Parameter:
 def _values(
     settings: list[Setting], typed: dict[str, Any], registered: dict[str, str]
 ) -> dict[str, Any]:
-    values: dict[str, Any] = {}
+    given: dict[str, Any] = {}
     for setting in settings:
         if (text := typed["_".join(setting.path)]) in (None, []):
             continue
         value = _read(setting, text)
         if setting.option.registry and ":" in value:
-            value, registered[setting.option.registry] = own_code(value)
-        within = values.setdefault(setting.path[0], {}) if len(setting.path) > 1 else values
+            value, registered[setting.option.registry] = values.own_code(value)
+        within = given.setdefault(setting.path[0], {}) if len(setting.path) > 1 else given
         within[setting.name] = value
-    return values
+    return given
 
 
 def _read(setting: Setting, text: Any) -> Any:
@@ -133,13 +131,6 @@ def _read(setting: Setting, text: Any) -> Any:
         case "list" if len(text) == 1 and not setting.is_always_a_list:
             return text[0]
     return text
-
-
-def own_code(text: str) -> tuple[str, str]:
-    """For `module:attribute`, a name for the request, and the entry that registers that name."""
-    name, _, path = text.rpartition("=")
-    name = name or re.sub(r"[^A-Za-z0-9_]+", "-", path).strip("-_")[-64:].lstrip("-_")
-    return name, f"{name}={path}"
 
 
 def _json(text: str, flag: str) -> object:
@@ -205,58 +196,14 @@ def _fields(texts: list[str]) -> dict[str, str]:
     return columns
 
 
-def _prices(text: str) -> dict[str, float]:
-    try:
-        amounts = list(map(float, text.split(",")))
-        names = ("input", "output", "cached_input")[: max(2, len(amounts))]
-        return dict(zip(names, amounts, strict=True))
-    except ValueError:
-        raise InputError(
-            "--prices is two prices per million tokens, such as 2.5,10, or three with that of "
-            f"cached input, not {text!r}."
-        ) from None
-
-
-def _prompts(texts: list[str]) -> dict[str, str]:
-    replaced = {}
-    for text in texts:
-        name, equals, file = text.partition("=")
-        if not equals or Path(text).exists():
-            name, file = "system", text
-        replaced[name] = _read_prompt(Path(file), "--prompt")
-    return replaced
-
-
-def _template(file: str) -> str:
-    """The newline that an editor ends a file with is not part of the message."""
-    return _read_prompt(Path(file), "--template").removesuffix("\n")
-
-
-def _shots(source: str) -> list[dict[str, str]]:
-    from tripos.problems import load_source
-
-    return [
-        {"problem": example.problem, "solution": example.solution or example.reference}
-        for example in load_source(source, warn=warn).problems
-    ]
-
-
-def _read_prompt(file: Path, flag: str) -> str:
-    """One prompt is one run, whichever editor saved it: line endings and marks do not count."""
-    try:
-        return read_text(file, warn)
-    except InputError as error:
-        raise InputError(f"{flag}: {error}") from None
-
-
 _READERS: dict[str, tuple[Any, Callable[[Any], Any]]] = {
     "model": (list[str], _model),
     "subsample": (str, _subsample),
     "levels": (list[str], _levels),
     "fields": (list[str], _fields),
-    "prices": (str, _prices),
-    "prompts": (list[str], _prompts),
-    "template": (str, _template),
-    "shots": (str, _shots),
+    "prices": (str, values.prices),
+    "prompts": (list[str], values.prompts),
+    "template": (str, values.template),
+    "shots": (str, values.shots),
 }
 """The settings that are typed in a way of their own: what Typer parses, and what reads that."""

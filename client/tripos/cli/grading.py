@@ -10,10 +10,10 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from tripos.cli.views.disagreements import Disagreements
-from tripos.cli.views.text import count, say
 from tripos.local.machine import Machine
 from tripos.local.models import start_local_models, with_judge_model
+from tripos.problems.disagreements import Disagreements
+from tripos.runtime.terminal import count, say
 from tripos.schema.grade import Verdict
 from tripos.schema.problem import GradeItem
 from tripos.schema.settings import Judging

@@ -1,13 +1,16 @@
 """What RUN on a command line means: a name, an id, or a path to a run's folder."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from tripos.client import ApiError, Client, Summary
-from tripos.local.host import Host
+from tripos.local.client import LocalClient
+from tripos.local.host import has_runs
 from tripos.local.machine import Machine
+from tripos.runtime import logs
 from tripos.runtime.settings import Settings
 from tripos.schema.errors import InputError
 from tripos.schema.folders import DATABASE, run_of
@@ -36,17 +39,23 @@ class LoneReports(InputError):
 class OpenRun(NamedTuple):
     client: Client
     summary: Summary
-    host: Host | None
+    home: Path | None
     """None for a run on a server."""
 
-    @property
-    def home(self) -> Path | None:
-        return self.host.settings.home if self.host else None
 
-
-def has_runs(settings: Settings) -> bool:
-    """Asked before the API starts, which would make a database where there is none."""
-    return settings.database_url is not None or (settings.home / DATABASE).is_file()
+def connect(server: str | None, machine: Machine, settings: Settings | None = None) -> Client:
+    """A client of the server, or else of an API in this process, whose log is kept quiet."""
+    if server:
+        return Client(server)
+    settings = settings or machine.settings()
+    quiet = {"log_level": "warning", "log_format": "text"}
+    changes = {name: v for name, v in quiet.items() if name not in settings.model_fields_set}
+    settings = settings.model_copy(update=changes)
+    logs.configure(settings)
+    if "log_level" in changes:
+        # It warns of each pause and each failed attempt, which the command sums up itself.
+        logging.getLogger("tripos.api.scheduling.results").setLevel(logging.ERROR)
+    return LocalClient(machine, settings)
 
 
 @contextmanager
@@ -58,7 +67,8 @@ def find(run: str, server: str | None, machine: Machine | None = None) -> Iterat
             yield OpenRun(client, client.summary(key), None)
         return
 
-    settings = (machine or Machine()).settings()
+    machine = machine or Machine()
+    settings = machine.settings()
     if parent and (parent / DATABASE).is_file():
         settings.home = parent
     elif parent and not Path(run).exists() and parent.resolve() != settings.home.resolve():
@@ -66,9 +76,8 @@ def find(run: str, server: str | None, machine: Machine | None = None) -> Iterat
     if not has_runs(settings):
         raise _missing(run, settings.home, [])
 
-    with Host.private(settings) as host:
-        client = host.connect()
-        yield OpenRun(client, _summary(client, run, key, settings.home), host)
+    with connect(None, machine, settings) as client:
+        yield OpenRun(client, _summary(client, run, key, settings.home), settings.home)
 
 
 def beside(found: OpenRun, run: str) -> Summary:
@@ -80,15 +89,10 @@ def beside(found: OpenRun, run: str) -> Summary:
 
 
 def every_run(server: str | None, tags: Sequence[str] = ()) -> list[Summary]:
-    if server:
-        with Client(server) as client:
-            return client.runs(tags=tags)
-    settings = Machine().settings()
-    if not has_runs(settings):
+    if not server and not has_runs(Machine().settings()):
         return []
-
-    with Host.private(settings) as host:
-        return host.connect().runs(tags=tags)
+    with connect(server, Machine()) as client:
+        return client.runs(tags=tags)
 
 
 def _summary(client: Client, run: str, key: str, home: Path) -> Summary:

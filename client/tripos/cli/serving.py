@@ -6,13 +6,13 @@ from contextlib import AbstractAsyncContextManager, suppress
 
 from tripos.broker import open_broker
 from tripos.broker.base import Broker, Handler
-from tripos.cli.signals import two_stage
-from tripos.cli.views.text import say, warn
 from tripos.client import Client
 from tripos.local.host import Host
 from tripos.local.machine import Machine
 from tripos.local.models import start_local_models
 from tripos.runtime import logs
+from tripos.runtime.signals import two_stage
+from tripos.runtime.terminal import say, warn
 from tripos.runtime.worker import run_worker
 from tripos.schema.jobs import Role
 from tripos.schema.status import Status, WorkerInfo

@@ -1,6 +1,7 @@
 """The Python client of a Tripos server."""
 
-from tripos.client.client import Client, Submission
+from tripos.client.client import Client
+from tripos.client.runs import Submission
 from tripos.client.transport import ApiError, Unreachable
 from tripos.schema.analysis import ProblemFilter, ProblemRow
 from tripos.schema.attempts import Attempt, AttemptFilter

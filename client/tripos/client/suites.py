@@ -27,9 +27,16 @@ class SuiteCalls(BaseClient):
         suite.warnings = list(dict.fromkeys([*started.warnings, *suite.warnings]))
         return suite
 
-    def submit_suite(self, request: SuiteRequest | Mapping[str, Any]) -> Suite:
+    def prepare_suite(self, request: SuiteRequest) -> SuiteRequest:
+        """Do the slow part of starting a suite, which spends nothing. Gives what to submit."""
+        return request
+
+    def submit_suite(
+        self, request: SuiteRequest | Mapping[str, Any], *, prepared: bool = False
+    ) -> Suite:
         """Start or carry on a suite, and return at once."""
-        return self._post(Suite, "/v1/suites", checked_suite(request))
+        suite = checked_suite(request)
+        return self._post(Suite, "/v1/suites", suite if prepared else self.prepare_suite(suite))
 
     def plan_suite(self, request: SuiteRequest | Mapping[str, Any]) -> SuitePlan:
         """Check a suite, and say what is already stored of each cell."""

@@ -18,7 +18,7 @@ def connect(home: str | os.PathLike[str] | None = None, **options: Any) -> "Clie
     in `mine=module:attribute`.
     """
     # Here, because `tripos grade` imports this package and needs none of these.
-    from tripos.client.client import checked
+    from tripos.client.runs import checked
     from tripos.local.client import LocalClient
     from tripos.local.machine import Machine
     from tripos.schema.options import spellings
@@ -29,4 +29,6 @@ def connect(home: str | os.PathLike[str] | None = None, **options: Any) -> "Clie
     settings = machine.settings()
     # Absolute, since a notebook may change its folder while this is open.
     settings.home = Path(settings.home if home is None else home).expanduser().absolute()
-    return LocalClient(machine, settings)
+    client = LocalClient(machine, settings)
+    client.open()
+    return client

@@ -1,8 +1,6 @@
 """The one place where the services are wired together."""
 
 import asyncio
-import logging
-import secrets
 from collections.abc import AsyncIterator
 from contextlib import (
     AbstractAsyncContextManager,
@@ -14,14 +12,12 @@ from contextlib import (
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from anyio.from_thread import start_blocking_portal
-from pydantic import SecretStr
 
 from tripos.broker import open_broker
 from tripos.broker.base import Handler
-from tripos.client import Client
 from tripos.local.models import start_local_models
-from tripos.runtime import logs
 from tripos.runtime.settings import Settings
+from tripos.schema.folders import DATABASE
 from tripos.schema.settings import Solving
 from tripos.schema.status import WorkerInfo
 
@@ -29,6 +25,11 @@ if TYPE_CHECKING:
     from tripos.models import Endpoints
 
 T = TypeVar("T")
+
+
+def has_runs(settings: Settings) -> bool:
+    """Asked before the API starts, which would make a database where there is none."""
+    return settings.database_url is not None or (settings.home / DATABASE).is_file()
 
 
 class Host:
@@ -47,25 +48,19 @@ class Host:
         # This cancels a service that Ctrl-C caught while it was starting.
         self._stack.callback(self._portal.call, self._portal.stop, True)
         self._broker = self._hold(open_broker(settings))
-
-    @classmethod
-    def private(cls, settings: Settings) -> Self:
-        """For one command's own use: no other user of this machine knows the key."""
-        quiet = {"log_level": "warning", "log_format": "text"}
-        changes = {name: v for name, v in quiet.items() if name not in settings.model_fields_set}
-        key = SecretStr(secrets.token_urlsafe())
-        settings = settings.model_copy(update={**changes, "api_key": key, "redis_url": None})
-        logs.configure(settings)
-        if "log_level" in changes:
-            # It warns of each pause and each failed attempt, which the command sums up itself.
-            logging.getLogger("tripos.api.scheduling.results").setLevel(logging.ERROR)
-        return cls(settings)
+        self._workers: list[ExitStack] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self._serving = False
         self._stack.close()
+
+    @property
+    def is_working(self) -> bool:
+        """Whether anything can be in flight."""
+        return self._serving and bool(self._workers)
 
     def bind(self, host: str, port: int) -> None:
         """Take the port. Callers wait from now on, and are answered after `serve`."""
@@ -79,12 +74,6 @@ class Host:
         self._serving = True
         return self._api.url
 
-    def connect(self) -> Client:
-        """Start the API on a port of its own, and give a client of it."""
-        key = self.settings.api_key and self.settings.api_key.get_secret_value()
-        self.bind("127.0.0.1", 0)
-        return self._stack.enter_context(Client(self.serve(), key or None, patience=10))
-
     def start_models(self, endpoints: "Endpoints", *names: str | None) -> None:
         self._stack.enter_context(start_local_models(endpoints, *names))
 
@@ -96,12 +85,16 @@ class Host:
         role = open_solver(
             self.settings, self._broker, endpoints, solver=solver, prompts=prompts, model=model
         )
-        self._hold(self._working(role))
+        self._start_worker(role)
 
     def start_judge(self, endpoints: "Endpoints") -> None:
         from tripos.judge.worker import open_judge
 
-        self._hold(self._working(open_judge(self.settings, self._broker, endpoints)))
+        self._start_worker(open_judge(self.settings, self._broker, endpoints))
+
+    def stop_workers(self) -> None:
+        while self._workers:
+            self._workers.pop().close()
 
     def drain(self) -> None:
         """Send no more work, and wait for what is in flight."""
@@ -110,6 +103,11 @@ class Host:
             draining.result()
         finally:
             draining.cancel()
+
+    def _start_worker(self, role: AbstractAsyncContextManager[tuple[WorkerInfo, Handler]]) -> None:
+        held = self._stack.enter_context(ExitStack())
+        held.enter_context(self._portal.wrap_async_context_manager(self._working(role)))
+        self._workers.append(held)
 
     def _hold(self, resource: AbstractAsyncContextManager[T]) -> T:
         return self._stack.enter_context(self._portal.wrap_async_context_manager(resource))

@@ -1,7 +1,8 @@
 """This machine's settings and endpoints: the variables, with the operator's options over them."""
 
+import os
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
@@ -61,6 +62,15 @@ class Machine(Operator):
 
         chosen = self.model_dump(include=set(EndpointOptions.model_fields), exclude_defaults=True)
         return Endpoints.load(default_model=self.model, **chosen)
+
+    def defaults_for(self, source: object, model: str | None) -> dict[str, Any]:
+        """The tiny model writes 5 tokens a second on two cores, and repeats itself until it is
+        stopped, so its demo is kept short."""
+        model = model or self.model or os.getenv("TRIPOS_MODEL")
+        is_demo = isinstance(source, str) and (source, model) == ("demo", "local")
+        if is_demo and self.endpoints().must_be_started("local"):
+            return {"max_turns": 1, "max_tokens": 128}
+        return {}
 
     def _sandbox(self) -> str | None:
         asked = {

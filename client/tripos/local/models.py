@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
-from tripos.cli.views.text import say, warn
+from tripos.runtime.terminal import say, warn
 from tripos.schema.settings import Judging
 
 if TYPE_CHECKING:

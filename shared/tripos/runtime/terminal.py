@@ -1,4 +1,4 @@
-"""Messages for whoever started this process, on standard error."""
+"""Messages on standard error for whoever started this process, and the numbers in them."""
 
 import re
 import sys
@@ -21,3 +21,29 @@ def say(text: str) -> None:
 
 def warn(text: str) -> None:
     say(f"Warning: {text}")
+
+
+def excerpt(text: str, width: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= width else line[: width - 3] + "..."
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(fraction: float | None) -> str:
+    return "-" if fraction is None else f"{fraction:.1%}"
+
+
+def span(interval: tuple[float, float] | None) -> str:
+    return "-" if interval is None else f"{interval[0] * 100:.1f}-{interval[1]:.1%}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 10:
+        return f"{seconds:.1f} s"
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"

@@ -79,6 +79,11 @@ class Setting:
         return self.flags[-1]
 
     @property
+    def keyword(self) -> str:
+        """Its flag as a word of Python or of a suite file, such as `tag` for `tags`."""
+        return self.name if self.default is True else self.flag[2:].replace("-", "_")
+
+    @property
     def shape(self) -> Shape:
         kinds = {get_origin(kind) or kind: kind for kind in self.types}
         if list in kinds:
@@ -151,12 +156,8 @@ def flagged(record: type[BaseModel]) -> Iterator[Setting]:
 
 @cache
 def spellings(record: type[BaseModel]) -> dict[str, str]:
-    """Each field's name, by the keyword that its flag suggests, as in `tag` for `tags`."""
-    return {
-        setting.flag.removeprefix("--").replace("-", "_"): setting.name
-        for setting in settings_of(record)
-        if setting.option.has_flag and setting.default is not True
-    }
+    """Each field's name, by its keyword."""
+    return {each.keyword: each.name for each in settings_of(record) if each.option.has_flag}
 
 
 def _setting(record: type[BaseModel], name: str, field: FieldInfo) -> Setting:

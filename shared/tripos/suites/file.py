@@ -24,6 +24,7 @@ from tripos.schema.settings import FileOptions
 from tripos.suites import yaml_text
 from tripos.suites.cells import CellRequest, SuiteCell, SuiteRequest, faults, refuse
 from tripos.suites.resolved import Document, put
+from tripos.suites.values import prices
 
 DEMO = "demo"
 _READING = ("source", *FileOptions.model_fields)
@@ -301,10 +302,7 @@ def _fields(value: Any) -> dict[str, str]:
 
 def _prices(value: Any) -> Any:
     """As the flag has them, or by name."""
-    parts = value.split(",") if isinstance(value, str) else value
-    if isinstance(parts, list) and len(parts) in (2, 3):
-        return dict(zip(("input", "output", "cached_input"), parts, strict=False))
-    return value
+    return prices(value) if isinstance(value, str | list) else value
 
 
 def _stem(source: str) -> str:

@@ -1,11 +1,15 @@
 """Pausing, resuming, retrying, cancelling and deleting a run."""
 
 import sys
-from typing import Annotated
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tripos.cli.commands import options
+
+if TYPE_CHECKING:
+    from tripos.client import Summary
 
 
 def pause(run: options.Run, json: options.Json = False, server: options.Server = None) -> None:
@@ -35,18 +39,22 @@ def resume(
     detach: options.Detach = False,
 ) -> None:
     """Go on with a run, under a new budget if one is given."""
-    from tripos.cli import follow, lookup, starting
+    from tripos.cli import ending, lookup
+    from tripos.client.following import follow
 
     machine.check(server, detach)
-    with lookup.find(run, server, machine) as found:
-        client, summary, host = found
+    with ending.if_stopped(as_json=json), lookup.find(run, server, machine) as found:
+        client, summary, home = found
         if summary.status != "finished":
-            if host:
-                starting.prepare(host, machine, summary.settings)
-            summary = client.resume(summary.id, budget if budget.model_fields_set else None)
-        if not detach:
-            summary = follow.follow(client, summary, found.home)
-    follow.conclude(summary, as_json=json, expect_end=not detach)
+            client.prepare_to_resume(summary)
+
+        def start() -> "Summary":
+            if found.summary.status == "finished":
+                return found.summary
+            return client.resume(found.summary.id, budget if budget.model_fields_set else None)
+
+        summary = start() if detach else follow(client, start, home)
+    ending.conclude(summary, as_json=json, expect_end=not detach)
 
 
 def retry(
@@ -57,20 +65,19 @@ def retry(
     detach: options.Detach = False,
 ) -> None:
     """Try a run's failed attempts again, and only those."""
-    from tripos.cli import follow, lookup, starting
-    from tripos.cli.views.text import count, say
+    from tripos.cli import ending, lookup
+    from tripos.client.following import follow
+    from tripos.runtime.terminal import count, say
 
     machine.check(server, detach)
-    with lookup.find(run, server, machine) as found:
-        client, summary, host = found
+    with ending.if_stopped(as_json=json), lookup.find(run, server, machine) as found:
+        client, summary, home = found
         say(f"Run {summary.name} has {count(summary.counts.failed, 'failed attempt')} to retry.")
         if summary.counts.failed:
-            if host:
-                starting.prepare(host, machine, summary.settings)
-            summary = client.retry(summary.id)
-            if not detach:
-                summary = follow.follow(client, summary, found.home)
-    follow.conclude(summary, as_json=json, expect_end=not detach)
+            client.prepare_to_resume(summary)
+            start = partial(client.retry, summary.id)
+            summary = start() if detach else follow(client, start, home)
+    ending.conclude(summary, as_json=json, expect_end=not detach)
 
 
 def delete(
@@ -80,7 +87,7 @@ def delete(
 ) -> None:
     """Delete a run, with its attempts and reports."""
     from tripos.cli import lookup
-    from tripos.cli.views.text import count, say
+    from tripos.runtime.terminal import count, say
 
     with lookup.find(run, server) as found:
         client, summary, _ = found

@@ -1,5 +1,6 @@
 """`tripos grade` and `tripos rejudge`."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -22,8 +23,8 @@ def grade(
 ) -> None:
     """Judge a file of responses, and print a verdict for each row."""
     from tripos.cli import grading
-    from tripos.cli.views.text import warn
     from tripos.problems import load_grade_items
+    from tripos.runtime.terminal import warn
 
     machine.check(server)
     items = load_grade_items(file, **reading.model_dump(exclude_unset=True), warn=warn)
@@ -43,24 +44,22 @@ def rejudge(
     Nothing is solved again, and the earlier verdicts are kept. With no flag for judging, the
     run's own judge is used.
     """
-    from tripos.cli import follow, lookup, starting
+    from tripos.cli import ending, lookup
     from tripos.cli.views.changes import show_changes
     from tripos.client import AttemptFilter, Judging
+    from tripos.client.following import follow
 
     machine.check(server, detach)
-    with lookup.find(run, server, machine) as found:
-        client, summary, host = found
+    with ending.if_stopped(as_json=json), lookup.find(run, server, machine) as found:
+        client, summary, home = found
         if not judging.model_fields_set:
             judging = Judging(**summary.settings.model_dump(include=set(Judging.model_fields)))
-        if host:
-            judging = starting.prepare_judge(host, machine, judging, summary.settings.model)
-        summary = client.rejudge(summary.id, judging)
-        if not detach:
-            summary = follow.follow(client, summary, found.home)
-            if not json:
-                changed = client.attempts(summary.id, AttemptFilter(only="changed"))
-                show_changes(summary.changed, changed)
+        start = partial(client.rejudge, summary.id, judging)
+        summary = start() if detach else follow(client, start, home)
+        if not detach and not json:
+            changed = client.attempts(summary.id, AttemptFilter(only="changed"))
+            show_changes(summary.changed, changed)
         # A run that was paused before stays so, and that is no failure of the re-judging.
         waiting = any(client.attempts(summary.id, AttemptFilter(status="judging")))
         expect_end = not detach and (waiting or summary.status == "finished")
-    follow.conclude(summary, as_json=json, expect_end=expect_end)
+    ending.conclude(summary, as_json=json, expect_end=expect_end)

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from tripos.cli.commands import options
+from tripos.runtime.terminal import say, warn
 from tripos.schema.errors import InputError
 
 
@@ -26,8 +27,8 @@ def datasets(json: options.Json = False, server: options.Server = None) -> None:
         return
     rows = [[dataset.name, f"{dataset.problems:,}", dataset.description] for dataset in known]
     table.show_table(["Name", "Problems", "Description"], rows, left=(0, 2))
-    text.say("--json adds each one's repository, revision, licence and citation.")
-    text.say("Any other on the Hugging Face hub: tripos run hf:ORG/NAME --split SPLIT")
+    say("--json adds each one's repository, revision, licence and citation.")
+    say("Any other on the Hugging Face hub: tripos run hf:ORG/NAME --split SPLIT")
 
 
 def clone(
@@ -45,8 +46,8 @@ def clone(
     if scenario.upper() != "MATH":
         raise InputError(f"Only MATH can be cloned, not {scenario!r}. See `tripos datasets`.")
 
-    from tripos.cli.views.text import count, say, warn
     from tripos.problems import autogenbench
+    from tripos.runtime.terminal import count
 
     written = autogenbench.clone(
         source=source,

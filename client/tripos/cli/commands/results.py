@@ -6,6 +6,7 @@ import typer
 
 from tripos.cli.commands import options
 from tripos.cli.commands.suite import Tags
+from tripos.runtime.terminal import say, warn
 from tripos.schema.errors import InputError
 
 
@@ -25,13 +26,13 @@ def tabulate(
     from tripos.cli import lookup
     from tripos.cli.views import grids, text
     from tripos.cli.views.summary import show_summary
-    from tripos.local.folder import read_reports
+    from tripos.client import reports
 
     try:
         with lookup.find(run, server) as (client, summary, _):
             trials = grids.of_attempts(client.attempts(summary.id)) if csv or grid else {}
     except lookup.LoneReports as lone:
-        summary, attempts = read_reports(lone.path)
+        summary, attempts = reports.read(lone.path)
         trials = grids.of_attempts(attempts) if csv or grid else {}
     except lookup.ForeignFolder as foreign:
         from tripos.cli.views.old_results import show_old_results
@@ -127,14 +128,14 @@ def compare(
     if max_drop is not None and not 0 <= max_drop < 100:
         raise InputError(f"--max-drop is in points, from 0 to under 100, not {max_drop:g}.")
 
-    from tripos.cli import follow, lookup
+    from tripos.cli import ending, lookup
     from tripos.cli.views import text
     from tripos.cli.views.changes import show_comparison
 
     with lookup.find(a, server) as found:
         comparison = found.client.compare(found.summary.id, lookup.beside(found, b).id)
     for warning in comparison.warnings:
-        text.warn(warning)
+        warn(warning)
     if json:
         text.show_json(comparison.model_dump_json(indent=2))
     else:
@@ -142,9 +143,9 @@ def compare(
     if max_drop is not None:
         worse = comparison.interval[1] < -max_drop / 100
         finding = "is" if worse else "is not shown to be"
-        text.say(f"B {finding} worse than A by more than {max_drop:g} points.")
+        say(f"B {finding} worse than A by more than {max_drop:g} points.")
         if worse:
-            raise typer.Exit(follow.REGRESSION)
+            raise typer.Exit(ending.REGRESSION)
 
 
 def list_(tags: Tags = None, json: options.Json = False, server: options.Server = None) -> None:

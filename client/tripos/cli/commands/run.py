@@ -1,14 +1,10 @@
 """`tripos run`."""
 
-import os
 from typing import Annotated
 
 import typer
 
 from tripos.cli.commands import options
-
-# The tiny model writes 5 tokens a second on two cores, and repeats itself until it is stopped.
-_TINY_DEMO = {"max_turns": 1, "max_tokens": 128}
 
 
 def run(
@@ -33,37 +29,24 @@ def run(
     The same command again resumes the run. Ctrl-C lets the chats in flight finish; a second one
     stops at once.
     """
-    from tripos.cli import flags, follow, starting
-    from tripos.problems import Selection, load_source
-    from tripos.runtime.terminal import warn
-    from tripos.schema.requests import RunRequest
-    from tripos.schema.settings import FileOptions
+    from tripos.cli import ending, flags, lookup
+    from tripos.client.following import announce, follow
+    from tripos.client.sources import request_for
 
     if len(sources) > 1:
         raise flags.not_one_run([chosen.model or "MODEL"], sources)
-    source, model = sources[0], chosen.model
     machine.check(server, detach)
-    settings = chosen.model_dump(exclude_unset=True)
-    reading = {name: settings.pop(name) for name in FileOptions.model_fields if name in settings}
-    filters = {name: settings.pop(name, ()) for name in ("subjects", "levels", "ids")}
-    selection = Selection(**filters, subsample=chosen.subsample, seed=chosen.seed, model=model)
-    loaded = load_source(
-        source, **reading, warn=warn, skip_bad=chosen.skip_bad, selection=selection
-    )
-    settings = loaded.completed(settings, warn)
-    is_tiny_demo = source == "demo" and (model or os.getenv("TRIPOS_MODEL")) == "local"
-    if is_tiny_demo and machine.endpoints().must_be_started("local"):
-        settings = _TINY_DEMO | settings
-    request = flags.build(
-        RunRequest, **settings, problems=loaded.problems, source=loaded.name, resume=True
-    )
+    defaults = {} if server else machine.defaults_for(sources[0], chosen.model)
+    request, source = request_for(sources[0], chosen, defaults)
     if dry_run:
         from tripos.cli.dry_run import rehearse
 
-        rehearse(request, machine, server, as_json=json, source=loaded)
+        rehearse(request, machine, server, as_json=json, source=source)
         return
-    if server:
-        summary = starting.on_server(request, server, detach=detach)
-    else:
-        summary = starting.on_this_machine(request, machine)
-    follow.conclude(summary, as_json=json, expect_end=not detach, gated=True)
+    with ending.if_stopped(as_json=json), lookup.connect(server, machine) as client:
+        request = client.prepare(request)
+        if detach:
+            summary = announce(client.submit(request))
+        else:
+            summary = follow(client, lambda: announce(client.submit(request)), client.home)
+    ending.conclude(summary, as_json=json, expect_end=not detach, gated=True)

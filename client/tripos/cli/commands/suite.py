@@ -54,10 +54,8 @@ def suite(
     loaded = running.read(file, budget)
     if dry_run:
         running.rehearse(loaded.request, machine, server, look)
-    elif server:
-        running.on_server(loaded, machine, server, look, detach=detach)
     else:
-        running.on_this_machine(loaded, machine, look)
+        running.run(loaded, machine, server, look, detach=detach)
 
 
 def table(

@@ -7,8 +7,8 @@ from pathlib import Path
 from tripos.api.errors import NotFound
 from tripos.api.runs.reader import Store
 from tripos.api.suites.tables import views
-from tripos.cli import lookup
 from tripos.client import ApiError, Client, InputError
+from tripos.local.host import has_runs
 from tripos.local.machine import Machine
 from tripos.schema.folders import DATABASE, run_of
 from tripos.suites.cells import SuiteState
@@ -47,7 +47,7 @@ def table(names: Sequence[str], tags: Sequence[str], metric: str, server: str | 
     settings = Machine().settings()
     homes = (Path(name).resolve().parent for name in names if marks[name])
     settings.home = next((home for home in homes if (home / DATABASE).is_file()), settings.home)
-    if not lookup.has_runs(settings):
+    if not has_runs(settings):
         raise InputError(f"{settings.home} holds no runs. `tripos suite demo` makes some at once.")
     with closing(Store(settings, shared=False)) as store:
         return _ask(_Stored(store), keys, tags, metric)

@@ -2,32 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import typer
 
-from tripos.api.db.database import Database
-from tripos.api.suites import batches as suite_batches
-from tripos.api.suites import plan as suite_plan
-from tripos.cli import follow, lookup, starting
-from tripos.cli.signals import two_stage
+from tripos.cli import ending, lookup
 from tripos.cli.suites.showing import Look, progress
-from tripos.cli.views.text import count, say, warn
-from tripos.client import Budget, Client, InputError, TriposError
-from tripos.local import folder
-from tripos.local.host import Host
+from tripos.client import Budget, Client, reports
+from tripos.client.following import pausing
+from tripos.local import checks
 from tripos.local.machine import Machine
-from tripos.models import Endpoints
-from tripos.runtime import open_files
-from tripos.runtime.settings import Settings
+from tripos.runtime.signals import Stopped
+from tripos.runtime.terminal import count, say, warn
 from tripos.schema.folders import replace
-from tripos.schema.requests import RunRequest
-from tripos.schema.status import Status, WorkerInfo
 from tripos.schema.summary import SETTLED
-from tripos.solver.registry import Registry
-from tripos.suites import folders as suite_folders
-from tripos.suites.cells import Suite, SuiteCell, SuitePlan, SuiteRequest, refuse, run_request
+from tripos.suites import folders
+from tripos.suites.cells import Suite, SuiteRequest
 from tripos.suites.file import SuiteFile, read_suite
 
 
@@ -44,95 +35,42 @@ def rehearse(request: SuiteRequest, machine: Machine, server: str | None, look: 
             look.show_plan(client.plan_suite(request))
         return
     settings = machine.settings()
-    request, _ = for_this_machine(request, settings, machine.endpoints(), lenient=True)
-    look.show_plan(_plan(request, settings))
+    request, _ = checks.settled_suite(request, settings, machine.endpoints(), lenient=True)
+    look.show_plan(checks.suite_plan(request, settings))
 
 
-def on_server(file: SuiteFile, machine: Machine, server: str, look: Look, *, detach: bool) -> None:
-    home = machine.settings().home
-    with Client(server) as client:
-        suite = _submit(client, file, home)
-        if detach:
-            look.show(client.suite(suite.id, metric=look.metric), tuple(suite.warnings))
-            say(f"It goes on at the server. `tripos table {suite.name}` shows how far it has come.")
-        else:
-            _conclude(_follow(client, suite, look, home))
-
-
-def on_this_machine(file: SuiteFile, machine: Machine, look: Look) -> None:
-    settings, endpoints = machine.settings(), machine.endpoints()
-    request, runs = for_this_machine(file.request, settings, endpoints)
-    plan = _plan(request, settings)
-    to_do = [run for run, cell in zip(runs, plan.cells, strict=True) if cell.action != "keep"]
-    solving = [run for run in runs if not run.is_recorded]
-    models = [run.model for run in to_do if not run.is_recorded]
-    registry = Registry(settings.solvers)
-    open_files.make_room(settings, say, models=len(set(models)) or 1)
-    with Host.private(settings) as host:
-        host.start_models(endpoints, *models, *(run.judge_model for run in to_do))
-        host.start_judge(endpoints)
-        if solving:
-            # One worker serves all cells. It opens a sandbox at once if any of them needs one.
-            first = max(solving, key=lambda run: registry.traits(run.solver).runs_code)
-            host.start_solver(endpoints, first)
-        client = host.connect()
-        started = _submit(client, file._replace(request=request), settings.home)
-        suite = _follow(client, started, look, settings.home)
-        for cell in started.cells:
-            written = cell.status == "finished" and (settings.home / str(cell.name)).exists()
-            if cell.run and not written:
-                folder.write_reports(settings.home, client, client.summary(cell.run))
+def run(file: SuiteFile, machine: Machine, server: str | None, look: Look, *, detach: bool) -> None:
+    settings = machine.settings()
+    try:
+        with lookup.connect(server, machine, settings) as client:
+            file = file._replace(request=client.prepare_suite(file.request))
+            if detach:
+                suite = client.submit_suite(file.request, prepared=True)
+                _announce(client, suite, file, settings.home)
+                look.show(client.suite(suite.id, metric=look.metric), tuple(suite.warnings))
+                say(f"It goes on at the server. `tripos table {suite.name}` shows its progress.")
+                return
+            suite = _report(client, _follow(client, file, settings.home), look, settings.home)
+    except Stopped:
+        say("Stopped. All that was finished is kept, and the same command goes on from here.")
+        raise typer.Exit(1) from None
     _conclude(suite)
 
 
-def for_this_machine(
-    request: SuiteRequest, settings: Settings, endpoints: Endpoints, *, lenient: bool = False
-) -> tuple[SuiteRequest, list[RunRequest]]:
-    """With each cell's models settled. If `lenient`, one with no endpoint gets only a warning."""
-    registry = Registry(settings.solvers)
-    faults: list[str] = []
-    lacks: list[str] = []
-    runs, settled = [], []
-    for cell in request.expand():
-        run = run_request(cell)
-        key, lack = cell.key("solver"), False
-        try:
-            traits = registry.traits(run.solver)
-            key = cell.key("prompts")
-            if run.prompts and not run.is_recorded:
-                registry.get(run.solver, run.prompts)
-            key, lack = cell.key("model"), True
-            budget, run.cost_budget = run.cost_budget or request.cost_budget, None
-            run = starting.for_this_machine(run, endpoints, traits)
-            key, lack = cell.key("prices"), False
-            if budget and traits.needs_model and not starting.has_prices(run, run.model, endpoints):
-                raise InputError("a `cost_budget` needs `prices`, or a `price` in the config list")
-        except InputError as error:
-            (lacks if lack and lenient else faults).append(f"{key}: {error}")
-        runs.append(run)
-        models = {name: value for name in ("model", "judge_model") if (value := getattr(run, name))}
-        settled.append(SuiteCell(row=cell.row, column=cell.column, **models))
-    refuse(faults)
-    for text in dict.fromkeys(lacks):
-        warn(text)
-    return request.model_copy(update={"cells": [*request.cells, *settled]}), runs
+def _follow(client: Client, file: SuiteFile, home: Path) -> Suite:
+    """Submit the suite, and show progress until it is at rest. Gives it as it was at the start."""
+    with pausing(client.pause_suite) as (started, _):
+        suite = client.submit_suite(file.request, prepared=True)
+        started.set_result(None if suite.at_rest else suite.id)
+        _announce(client, suite, file, home)
+        if not suite.at_rest:
+            with progress() as update:
+                for state in client.suite_events(suite.id):
+                    update(state)
+    return suite
 
 
-def _plan(request: SuiteRequest, settings: Settings) -> SuitePlan:
-    """The API's own checks, as if a worker had this machine's solvers. It starts nothing."""
-    registry = Registry(settings.solvers)
-    worker = WorkerInfo(
-        name="", role="solver", slots=0, solvers=registry.names, traits=registry.own_traits()
-    )
-    batch = suite_batches.prepare(request, settings, Status(workers=[worker], queues={}))
-    if not lookup.has_runs(settings):
-        return suite_plan.plan(None, batch, {}).report()
-    with closing(Database(settings)) as database, database.read() as db:
-        return suite_plan.plan(db, batch, {}).report()
-
-
-def _submit(client: Client, file: SuiteFile, home: Path) -> Suite:
-    suite = client.submit_suite(file.request)
+def _announce(client: Client, suite: Suite, file: SuiteFile, home: Path) -> None:
     size = f"{count(len(suite.rows), 'model')} on {count(len(suite.benchmarks), 'benchmark')}"
     counts = suite.counts
     size += f", {count(counts.total, 'attempt')}"
@@ -144,10 +82,9 @@ def _submit(client: Client, file: SuiteFile, home: Path) -> Suite:
     for warning in suite.warnings:
         warn(warning)
     with _or_warn(home):
-        place = suite_folders.claim(home, suite.name)
+        place = folders.claim(home, suite.name)
         text = file.resolved(client.resolved_suite(suite.id), place.absolute())
-        replace(place / suite_folders.RESOLVED, [text.encode()])
-    return suite
+        replace(place / folders.RESOLVED, [text.encode()])
 
 
 @contextmanager
@@ -159,28 +96,18 @@ def _or_warn(home: Path) -> Iterator[None]:
         warn(f"The suite's reports could not be written to {home}: {error.strerror}.")
 
 
-def _follow(client: Client, started: Suite, look: Look, home: Path) -> Suite:
-    """Show progress until the suite is at rest, and then its table."""
-
-    def pause() -> None:
-        say("Pausing: the chats in flight will finish. Press Ctrl-C again to stop at once.")
-        with suppress(TriposError):
-            client.pause_suite(started.id)
-
-    try:
-        if not started.at_rest:
-            with two_stage(pause), progress() as update:
-                for state in client.suite_events(started.id):
-                    update(state)
-    except KeyboardInterrupt:
-        say("Stopped. All that was finished is kept, and the same command goes on from here.")
-        raise typer.Exit(1) from None
+def _report(client: Client, started: Suite, look: Look, home: Path) -> Suite:
+    """Print the table, and write the reports of the suite and of the cells that were worked on."""
     suite = client.suite(started.id, metric=look.metric)
     look.show(suite, tuple(started.warnings))
     with _or_warn(home):
-        place = suite_folders.claim(home, suite.name)
-        suite_folders.write_results(place, suite, client.suite_report(suite.id, metric=look.metric))
+        place = folders.claim(home, suite.name)
+        folders.write_results(place, suite, client.suite_report(suite.id, metric=look.metric))
         say(f"The report, and the file that runs this suite again, are in {place}")
+    for cell in started.cells if client.home else ():
+        written = cell.status == "finished" and (home / str(cell.name)).exists()
+        if cell.run and not written:
+            reports.write(home, client, client.summary(cell.run))
     return suite
 
 
@@ -200,6 +127,6 @@ def _conclude(suite: Suite) -> None:
     if troubles:
         say("The same `tripos suite` goes on from here, and tries failed attempts again.")
     if any(cell.gate and cell.gate.outcome == "worse" for cell in suite.cells):
-        raise typer.Exit(follow.REGRESSION)
+        raise typer.Exit(ending.REGRESSION)
     if troubles:
         raise typer.Exit(1)

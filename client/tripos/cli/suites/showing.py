@@ -13,9 +13,10 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table as Grid
 from rich.text import Text
 
-from tripos.cli.views.progress import Notices, Pace
 from tripos.cli.views.table import show_table
-from tripos.cli.views.text import count, duration, excerpt, plain, say, show, show_json, warn, write
+from tripos.cli.views.text import show, show_json, write
+from tripos.client.progress import Notices, Pace
+from tripos.runtime.terminal import count, duration, excerpt, plain, say, warn
 from tripos.schema.errors import InputError
 from tripos.suites.cells import CellState, SuitePlan, SuiteState
 from tripos.suites.tables import Format, Metric, Table, render

@@ -1,7 +1,8 @@
 """A run's problems, a line each."""
 
 from tripos.cli.views.table import show_table
-from tripos.cli.views.text import count, excerpt, say, show_records
+from tripos.cli.views.text import show_records
+from tripos.runtime.terminal import count, excerpt, say
 from tripos.schema.analysis import ProblemRow
 
 _ANSWERS = 3

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from itertools import islice
 
 from tripos.cli.views.table import show_table
-from tripos.cli.views.text import count, excerpt, percent, show, span
+from tripos.cli.views.text import show
+from tripos.runtime.terminal import count, excerpt, percent, span
 from tripos.schema.attempts import Attempt
 from tripos.schema.comparison import Comparison, Flip, Side
 

@@ -1,7 +1,8 @@
 """Runs and workers, a line each."""
 
 from tripos.cli.views.table import show_table
-from tripos.cli.views.text import count, percent, say, show, show_json, span
+from tripos.cli.views.text import show, show_json
+from tripos.runtime.terminal import count, percent, say, span
 from tripos.schema.status import Status
 from tripos.schema.summary import Summary
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from tripos.api.scoring.statistics import interval
 from tripos.cli.views import grids
-from tripos.cli.views.text import percent, say, show, show_json, span, warn
+from tripos.cli.views.text import show, show_json
 from tripos.problems import autogenbench
+from tripos.runtime.terminal import percent, say, span, warn
 from tripos.schema.errors import InputError
 from tripos.schema.summary import Counts, Score
 

@@ -8,9 +8,10 @@ from tripos.api.runs.batches import Batch
 from tripos.cli.views.request import show_request
 from tripos.cli.views.summary import describe
 from tripos.cli.views.table import show_table
-from tripos.cli.views.text import count, excerpt, show, show_json
+from tripos.cli.views.text import show, show_json
 from tripos.models import RequestPreview
 from tripos.problems import Source
+from tripos.runtime.terminal import count, excerpt
 
 _EXAMPLES = 5
 

@@ -1,7 +1,8 @@
 """A run's score and statistics."""
 
 from tripos.cli.views.table import show_table
-from tripos.cli.views.text import count, duration, percent, show, span
+from tripos.cli.views.text import show
+from tripos.runtime.terminal import count, duration, percent, span
 from tripos.schema.settings import RunSettings
 from tripos.schema.summary import Counts, Rate, Score, Summary
 from tripos.schema.usage import Usage

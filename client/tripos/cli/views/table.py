@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from tripos.cli.views.text import plain
+from tripos.runtime.terminal import plain
 
 Rows = Sequence[Sequence[object]]
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tripos.cli.views.text import count, excerpt, say
+from tripos.runtime.terminal import count, excerpt, say
 from tripos.schema.attempts import Attempt
 from tripos.schema.metadata import HARNESS, VERDICT
 

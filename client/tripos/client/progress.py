@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from tripos.cli.views.text import duration, percent, say, span
+from tripos.runtime.terminal import duration, percent, say, span
 from tripos.schema.summary import Summary
 
 _LOG_EVERY_SECONDS = 10

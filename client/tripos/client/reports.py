@@ -6,9 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from tripos.cli.views.text import warn
-from tripos.client import Attempt, Client, InputError, Summary, TriposError
-from tripos.schema.folders import MARK, is_reserved, run_of, write
+from tripos.client.runs import RunCalls
+from tripos.runtime.terminal import warn
+from tripos.schema import folders
+from tripos.schema.attempts import Attempt
+from tripos.schema.errors import InputError, TriposError
+from tripos.schema.folders import MARK, is_reserved, run_of
+from tripos.schema.summary import Summary
 
 R = TypeVar("R", Summary, Attempt)
 
@@ -21,11 +25,11 @@ def claim(home: Path, summary: Summary) -> Path | None:
         return None
 
 
-def write_reports(home: Path, client: Client, summary: Summary) -> Path | None:
+def write(home: Path, client: RunCalls, summary: Summary) -> Path | None:
     """The database has all that they hold, so a failure here is no reason to withhold a score."""
     try:
         if folder := _own_folder(home, summary):
-            write(folder, summary, client.report(summary.id), client.export(summary.id))
+            folders.write(folder, summary, client.report(summary.id), client.export(summary.id))
             return folder
         why = "Tripos did not make that folder for this run"
     except (OSError, TriposError) as error:
@@ -51,10 +55,10 @@ def _own_folder(home: Path, summary: Summary) -> Path | None:
     return folder if run_of(folder) == summary.id else None
 
 
-def read_reports(folder: Path) -> tuple[Summary, Iterator[Attempt]]:
+def read(folder: Path) -> tuple[Summary, Iterator[Attempt]]:
     """The summary and the attempts, as they were last written."""
 
-    def read(kind: type[R], text: bytes) -> R:
+    def parse(kind: type[R], text: bytes) -> R:
         try:
             return kind.model_validate_json(text)
         except ValueError:
@@ -62,6 +66,6 @@ def read_reports(folder: Path) -> tuple[Summary, Iterator[Attempt]]:
 
     def attempts() -> Iterator[Attempt]:
         with (folder / "attempts.jsonl").open("rb") as lines:
-            yield from (read(Attempt, line) for line in lines)
+            yield from (parse(Attempt, line) for line in lines)
 
-    return read(Summary, (folder / "summary.json").read_bytes()), attempts()
+    return parse(Summary, (folder / "summary.json").read_bytes()), attempts()

@@ -5,29 +5,37 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 _HANG_UP = getattr(signal, "SIGHUP", None)
 # A wrapper such as `timeout` passes on a signal that the terminal has already delivered.
 _ECHO_SECONDS = 0.03
 
 
+class Stopped(KeyboardInterrupt):
+    """The second signal: nothing is to be waited for."""
+
+
 @contextmanager
-def two_stage(wind_down: Callable[[], None]) -> Iterator[None]:
-    """The first signal calls `wind_down` on another thread. The next is a KeyboardInterrupt,
-    unless it is SIGHUP, which a terminal that closes and its shell both send."""
-    first: float | None = None
+def two_stage(wind_down: Callable[[], None]) -> Iterator[list[int]]:
+    """The first signal calls `wind_down` on another thread, and goes into the list. The next raises
+    `Stopped`, unless it is SIGHUP, which a terminal that closes and its shell both send."""
+    first = 0.0
+    signals: list[int] = []
 
     def on_signal(number: int, frame: object) -> None:
         nonlocal first
-        if first is None:
+        if not signals:
             first = time.monotonic()
+            signals.append(number)
             threading.Thread(target=wind_down, daemon=True).start()
         elif number != _HANG_UP and time.monotonic() - first > _ECHO_SECONDS:
-            raise KeyboardInterrupt
+            raise Stopped
 
-    with _handled_by(on_signal):
-        yield
+    # Python gives signals to the main thread alone.
+    is_main = threading.current_thread() is threading.main_thread()
+    with _handled_by(on_signal) if is_main else nullcontext():
+        yield signals
 
 
 @contextmanager
@@ -68,4 +76,5 @@ def _handled_by(handler: Callable[[int, object], None]) -> Iterator[None]:
         yield
     finally:
         for number, restored in earlier.items():
-            signal.signal(number, restored)
+            # A handler that was not installed from Python cannot be put back.
+            signal.signal(number, signal.SIG_DFL if restored is None else restored)
