@@ -46,6 +46,12 @@ async def test_the_documented_function(server, documented):
     ]
 
 
+async def test_the_documented_second_model(server, documented):
+    server.script = lambda call: "2" if call.body["model"] == "v" else f"r{call.number}"
+    solved = await solve(server, "vote", solvers="vote=vote:strategy", verifier_model="v")
+    assert f"Solution 2: {solved.response}" in server.log[3].last
+
+
 async def test_the_documented_team(server, documented):
     solved = await solve(server, "pair", solvers=f"pair={documented}/pair.py:team")
     assert (solved.ending, "\\boxed{5}" in solved.response) == ("answered", True)

@@ -11,6 +11,7 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from tripos.client import streams
+from tripos.client.bodies import body_of
 from tripos.client.calls import BaseClient
 from tripos.client.transport import Backoff
 from tripos.schema.analysis import ProblemFilter, ProblemPage, ProblemRow
@@ -49,7 +50,7 @@ class RunCalls(BaseClient):
         response = self._transport.send(
             "POST",
             "/v1/runs",
-            body=checked(RunRequest, request).model_dump_json(exclude_unset=True),
+            body=body_of(checked(RunRequest, request)),
             headers={"Idempotency-Key": idempotency_key or uuid.uuid4().hex},
         )
         outcome = response.headers.get("Tripos-Submission", "created")

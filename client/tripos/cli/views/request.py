@@ -31,5 +31,7 @@ def _show_text(title: str, text: str) -> None:
 
 
 def _text(part: dict[str, Any]) -> str:
+    if "image" in part.get("type", ""):
+        return "[picture]"
     content = part.get("content", part.get("text", ""))
     return "".join(map(_text, content)) if isinstance(content, list) else str(content)
