@@ -51,7 +51,7 @@ x-worker-environment: &worker-environment
 x-worker: &worker
   <<: *service
   mem_limit: 4g
-  # Each job in hand has a thread, which counts as a process.
+  # The local sandbox's processes, and the threads of strategies that block, all count.
   pids_limit: 8192
   extra_hosts: ["host.docker.internal:host-gateway"]
   # Time for the chats in flight to finish. An idle worker stops at once.

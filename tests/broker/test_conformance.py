@@ -223,24 +223,6 @@ async def test_a_handler_that_swallows_a_cancellation_is_still_ended(broker):
     assert await broker.receive(1, 0) == []
 
 
-async def test_a_job_that_is_suspected_of_killing_runs_alone(broker):
-    running, beside = set(), {}
-
-    async def handle(job):
-        running.add(job.ticket.job)
-        for _ in range(5):
-            beside.setdefault(job.ticket.job, set()).update(running)
-            await asyncio.sleep(0.02)
-        running.remove(job.ticket.job)
-        return Judged(judgements=[])
-
-    await broker.send([judge_job(n, strikes=2 * (n == "e")) for n in "abcdefghij"])
-    async with working(broker, slots=4, handler=handle):
-        await collect(broker, 10)
-    assert beside.pop("e") == {"e"}
-    assert max(map(len, beside.values())) > 1
-
-
 @pytest.mark.parametrize("kind", [ValueError, asyncio.CancelledError, SystemExit])
 async def test_a_handler_that_raises_fails_its_job_alone_and_leaks_no_key(broker, kind):
     async def handle(job):

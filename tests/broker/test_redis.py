@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+import redis
 import rq
 from rq.serializers import JSONSerializer
 
@@ -19,7 +21,7 @@ from tripos.broker import open_broker
 from tripos.broker.base import BrokerDown
 from tripos.runtime.settings import Settings
 from tripos.schema.errors import InputError
-from tripos.schema.jobs import Blocked, Returned
+from tripos.schema.jobs import Blocked, Judged, Returned
 
 pytestmark = pytest.mark.anyio
 
@@ -92,6 +94,24 @@ async def test_a_job_that_is_waited_for_and_kills_its_workers_fails(broker, spaw
             worker = spawn(concurrency=4)
         await asyncio.sleep(0.05)
     assert "died 3 times" in asking.result().error
+
+
+async def test_a_job_that_is_suspected_of_killing_runs_alone(broker):
+    running, beside = set(), {}
+
+    async def handle(job):
+        running.add(job.ticket.job)
+        for _ in range(5):
+            beside.setdefault(job.ticket.job, set()).update(running)
+            await asyncio.sleep(0.02)
+        running.remove(job.ticket.job)
+        return Judged(judgements=[])
+
+    await broker.send([judge_job(n, strikes=2 * (n == "e")) for n in "abcdefghij"])
+    async with working(broker, slots=4, handler=handle):
+        await collect(broker, 10)
+    assert beside.pop("e") == {"e"}
+    assert max(map(len, beside.values())) > 1
 
 
 async def test_a_blocked_event_loop_is_not_taken_for_a_death(broker, spawn):
@@ -260,6 +280,37 @@ async def test_a_wrong_password_stops_a_worker_and_is_not_shown(tmp_path):
                 async with working(broker) as worker:
                     await worker.task
     assert "hunter2" not in str(raised.value)
+
+
+async def test_a_user_with_only_the_documented_rights_can_work(redis_server):
+    manual = (Path(__file__).parents[2] / "docs/team.md").read_text()
+    [rights] = re.findall(r"^ACL SETUSER .*", manual, re.MULTILINE)
+    with redis_server.client() as client:
+        client.execute_command(*rights.split())
+        url = redis_server.url.replace("//", "//tripos:PASSWORD@")
+        async with connect(url) as broker:
+            await broker.send(judge_jobs("abc"))
+            assert await broker.withdraw(["c"]) == {"c"}
+            assert await broker.missing(["a", "c"]) == {"c": "none"}
+            await broker.forget(["b"])
+            await broker.pace("model", 6000)
+            async with working(broker):
+                assert names(await collect(broker, 1)) == ["a"]
+                assert await broker.ask(judge_job("q", strikes=2), 30) == Judged(judgements=[])
+                assert len(await workers(broker)) == 1
+                await broker.abort(["run"])
+        assert client.acl_log() == []
+    with redis.Redis.from_url(url) as limited, pytest.raises(redis.exceptions.NoPermissionError):
+        limited.info()
+
+
+async def test_a_user_without_a_right_that_is_needed_stops_a_worker_and_is_told_which(redis_server):
+    with redis_server.client() as client:
+        client.execute_command("ACL SETUSER tripos on >PASSWORD ~* +@all -@scripting")
+    async with connect(redis_server.url.replace("//", "//tripos:PASSWORD@")) as broker:
+        with pytest.raises(BrokerDown, match="no permissions to run the 'script"):
+            async with working(broker) as worker:
+                await worker.task
 
 
 @pytest.mark.parametrize("url", ["127.0.0.1:6379", "redis://:hunter2/x@127.0.0.1:1"])

@@ -15,6 +15,8 @@ import httpx
 from tests.support.relay import Relay
 from tests.support.scripted_model import ScriptedModel
 from tests.support.servers import RedisServer, free_port, until
+from tripos.broker.redis.link import Link
+from tripos.broker.redis.monitor import read_workers
 from tripos.client import Client
 from tripos.schema.summary import Summary
 
@@ -118,8 +120,7 @@ class Cluster:
 
     def is_listed(self, worker: Service) -> bool:
         with self.redis.client() as redis:
-            names: Any = redis.keys("tripos:worker:*")
-        return any(worker.is_named(name.decode().removeprefix("tripos:worker:")) for name in names)
+            return any(worker.is_named(each.name) for each in read_workers(Link(redis)))
 
     def await_ready(self, *services: Service) -> None:
         def is_ready(service: Service) -> bool:

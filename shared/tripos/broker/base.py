@@ -1,11 +1,15 @@
 """The one interface between the API and its workers."""
 
 import asyncio
+import secrets
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
-from typing import NamedTuple, Protocol
+from contextlib import suppress
+from typing import NamedTuple
 
+from tripos.broker.pacing import Pacer
 from tripos.schema.errors import TriposError
-from tripos.schema.jobs import Blame, Job, Lane, Outcome, Result
+from tripos.schema.jobs import Blame, Held, Job, Lane, Outcome, Progress, Result, Returned
 from tripos.schema.status import Status, WorkerInfo
 
 Handler = Callable[[Job], Awaitable[Outcome]]
@@ -36,46 +40,97 @@ def slots(status: Status, lane: Lane) -> int:
     return sum(worker.slots for worker in serving(status.workers, lane))
 
 
-class Broker(Protocol):
+class Broker(Pacer, ABC):
     """A job is started at most once, and its results are delivered at least once, in order.
     Sending work again, under a new ticket, is the dispatcher's business."""
 
     shared: bool
     """Whether the workers are other processes, so that work goes on when this one ends."""
 
+    def __init__(self, lease: float) -> None:
+        super().__init__()
+        self._lease, self._name = lease, secrets.token_hex(8)
+        self._askers: dict[str, asyncio.Future[Outcome | Returned]] = {}
+
+    @abstractmethod
     async def send(self, jobs: Sequence[Job], *, urgent: bool = False) -> None:
         """Queue each job in its lane, at the front if `urgent`."""
 
+    @abstractmethod
     async def withdraw(self, job_ids: Collection[str]) -> set[str]:
         """Take back those that no worker has started, and say which they were."""
 
+    @abstractmethod
     async def abort(self, ids: Collection[str]) -> None:
         """End these jobs, and all jobs of these runs, at once and with no result."""
 
+    @abstractmethod
     async def missing(self, job_ids: Collection[str]) -> dict[str, Blame]:
         """Those that are neither queued nor held by a worker. A job that is missing because it
         has ended has its result among those that `receive` gives."""
 
+    @abstractmethod
     async def forget(self, job_ids: Collection[str]) -> None:
         """Remove what is left of jobs that are missing."""
 
+    @abstractmethod
     async def receive(self, limit: int, wait: float) -> list[Delivery]:
         """The oldest results, which come again until acknowledged. Waits up to `wait` for one."""
 
+    @abstractmethod
     async def acknowledge(self, deliveries: Sequence[Delivery]) -> None: ...
 
-    async def ask(self, job: Job, timeout: float) -> Outcome:
-        """Have a job done ahead of its lane's batch work, and wait for it. Raises `TimeoutError`.
-        A job that is no longer waited for is aborted."""
-
+    @abstractmethod
     async def status(self) -> Status: ...
 
+    @abstractmethod
     async def work(self, worker: WorkerInfo, handler: Handler, stop: asyncio.Event) -> None:
         """Do up to `worker.slots` jobs of each lane at once, on this event loop. Once `stop` is
         set, finish those in hand and return; cancelling gives them back as `Returned`. A handler
         that raises gives `Failed`."""
 
-    async def pace(self, key: str, per_minute: float) -> None:
-        """Wait until one more request under `key` keeps all workers within `per_minute`."""
-
+    @abstractmethod
     async def close(self) -> None: ...
+
+    async def ask(self, job: Job, timeout: float) -> Outcome:
+        """Have a job done ahead of its lane's batch work, and wait for it. Raises `TimeoutError`.
+        A job that is no longer waited for is aborted."""
+        ticket = job.ticket.model_copy(update={"reply_to": self._name})
+        async with asyncio.timeout(timeout):
+            while True:
+                outcome = await self._ask_once(job.model_copy(update={"ticket": ticket}))
+                if not isinstance(outcome, Returned):
+                    return outcome
+                if failure := outcome.failure(ticket.strikes):
+                    return failure
+                anew = {"job": secrets.token_hex(10), "strikes": outcome.strikes(ticket.strikes)}
+                ticket = ticket.model_copy(update=anew)
+
+    async def _ask_once(self, job: Job) -> Outcome | Returned:
+        job_id, was_missing = job.ticket.job, False
+        answer = self._askers[job_id] = asyncio.Future[Outcome | Returned]()
+        try:
+            await self.send([job], urgent=True)
+            while not (await asyncio.wait([answer], timeout=min(self._lease / 4, 2)))[0]:
+                blame = (await self.missing([job_id])).get(job_id)
+                if blame and was_missing and not answer.done():
+                    await self.forget([job_id])
+                    return Returned(blame=blame)
+                was_missing = blame is not None
+            return answer.result()
+        except asyncio.CancelledError:
+            # Shielded, because a caller that waits for many may cancel each of them twice.
+            await asyncio.shield(self._abort_if_possible(job_id))
+            raise
+        finally:
+            del self._askers[job_id]
+
+    async def _abort_if_possible(self, job_id: str) -> None:
+        with suppress(BrokerDown):
+            await self.abort([job_id])
+
+    def _answer(self, result: Result) -> None:
+        """Pass on a result whose ticket has a `reply_to`."""
+        answer, outcome = self._askers.get(result.ticket.job), result.outcome
+        if answer and not answer.done() and not isinstance(outcome, Progress | Held):
+            answer.set_result(outcome)

@@ -2,27 +2,16 @@
 
 import asyncio
 import itertools
+import math
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from tripos.broker.base import Delivery, Handler, serving
-from tripos.broker.pacing import Pacer
+from tripos.broker.base import Broker, Delivery, Handler, serving
 from tripos.broker.runner import Runner
-from tripos.schema.jobs import (
-    Blame,
-    Held,
-    Job,
-    Judged,
-    Lane,
-    Outcome,
-    Progress,
-    Result,
-    Returned,
-    Ticket,
-)
+from tripos.schema.jobs import Blame, Job, Judged, Lane, Result
 from tripos.schema.status import Status, WorkerInfo
 
 _LOOK_SECONDS = 1
@@ -42,17 +31,16 @@ class _Worker:
         self.woken.set()
 
 
-class MemoryBroker(Pacer):
+class MemoryBroker(Broker):
     shared = False
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(lease=math.inf)
         self._queues: defaultdict[Lane, OrderedDict[str, Job]] = defaultdict(OrderedDict)
         self._workers: list[_Worker] = []
         self._results: dict[str, tuple[Result, asyncio.Event]] = {}
         self._receipts = itertools.count()
         self._arrived = asyncio.Event()
-        self._askers: dict[str, tuple[Job, asyncio.Future[Outcome]]] = {}
 
     async def send(self, jobs: Sequence[Job], *, urgent: bool = False) -> None:
         held = self._held()
@@ -91,20 +79,6 @@ class MemoryBroker(Pacer):
             if entry := self._results.pop(delivery.receipt, None):
                 entry[1].set()
 
-    async def ask(self, job: Job, timeout: float) -> Outcome:
-        job = job.model_copy(update={"ticket": job.ticket.model_copy(update={"reply_to": "here"})})
-        answer = asyncio.Future[Outcome]()
-        self._askers[job.ticket.job] = job, answer
-        self._put(job, front=True)
-        try:
-            async with asyncio.timeout(timeout):
-                return await answer
-        except (TimeoutError, asyncio.CancelledError):
-            await self.abort([job.ticket.job])
-            raise
-        finally:
-            del self._askers[job.ticket.job]
-
     async def status(self) -> Status:
         depths = {"solver": 0, "judge": 0, "results": len(self._results)}
         for lane, queue in self._queues.items():
@@ -139,9 +113,6 @@ class MemoryBroker(Pacer):
         if not isinstance(result.outcome, Judged):
             await stored.wait()
 
-    async def blame(self, ticket: Ticket, blame: Blame) -> None:
-        """A job that kills this worker kills the dispatcher too."""
-
     async def close(self) -> None:
         pass
 
@@ -167,16 +138,11 @@ class MemoryBroker(Pacer):
 
     def _deliver(self, result: Result) -> asyncio.Event:
         """Gives an event that is set once the result needs nothing more."""
-        stored, outcome = asyncio.Event(), result.outcome
-        if not result.ticket.reply_to:
+        stored = asyncio.Event()
+        if result.ticket.reply_to:
+            self._answer(result)
+            stored.set()
+        else:
             self._results[str(next(self._receipts))] = result, stored
             self._arrived.set()
-            return stored
-        job, answer = self._askers.get(result.ticket.job, (None, None))
-        if job and answer and not answer.done():
-            if isinstance(outcome, Returned):
-                self._put(job, front=True)
-            elif not isinstance(outcome, Progress | Held):
-                answer.set_result(outcome)
-        stored.set()
         return stored

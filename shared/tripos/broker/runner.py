@@ -2,9 +2,8 @@
 
 import asyncio
 import logging
-import math
 import time
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from typing import Protocol
@@ -15,7 +14,6 @@ from tripos.broker import progress
 from tripos.broker.base import BrokerDown, Handler
 from tripos.runtime.logs import redact
 from tripos.schema.jobs import (
-    Blame,
     Failed,
     Job,
     Outcome,
@@ -23,7 +21,6 @@ from tripos.schema.jobs import (
     Result,
     Returned,
     Solved,
-    Ticket,
 )
 from tripos.schema.status import Wait, WorkerInfo
 from tripos.schema.usage import Usage
@@ -36,28 +33,21 @@ _RETRY_SECONDS = 0.25
 _UNWIND_SECONDS = 2
 
 
-class Outlet(Protocol):
-    """Where a worker's results go. Either call may raise `BrokerDown`."""
+class Publisher(Protocol):
+    """Where a worker's results go."""
 
     async def publish(self, result: Result) -> None:
-        """Return once the result would outlive this process."""
-
-    async def blame(self, ticket: Ticket, blame: Blame) -> None:
-        """Note what it would say of this job if the worker died now. The default is `shared`."""
+        """Return once the result would outlive this process. May raise `BrokerDown`."""
 
 
 class Runner:
-    def __init__(self, worker: WorkerInfo, handler: Handler, outlet: Outlet) -> None:
-        self._worker, self._handler, self._outlet = worker, handler, outlet
+    def __init__(self, worker: WorkerInfo, handler: Handler, publisher: Publisher) -> None:
+        self._worker, self._handler, self._publisher = worker, handler, publisher
         self._held: dict[str, _Execution] = {}
-        self._running: set[_Execution] = set()
-        self._limited: set[_Execution] = set()
-        self._line: deque[_Execution] = deque()
-        self._moved = asyncio.Event()
 
     def start(self, job: Job) -> asyncio.Task[None]:
         """The task ends once the outcome is published, and is cancelled if the job is aborted."""
-        execution = _Execution(job, self._outlet, self._worker.slots)
+        execution = _Execution(job, self._publisher)
         self._held[job.ticket.job] = execution
         execution.task = asyncio.create_task(self._run(execution))
         execution.task.add_done_callback(lambda _: self._held.pop(job.ticket.job, None))
@@ -77,12 +67,7 @@ class Runner:
             _cancel(each.task)
         return [r for each in wanted for r in each.unpublished()], [each.task for each in held]
 
-    # The next three may be used from any thread.
-
-    @property
-    def full(self) -> bool:
-        """Whether a job that is suspected of killing leaves no room for another."""
-        return bool(self._line) or len(self._running) >= self._limit()
+    # The next two may be used from any thread.
 
     def jobs(self) -> list[Job]:
         return [each.job for each in list(self._held.values())]
@@ -96,47 +81,13 @@ class Runner:
         state = {"busy": len(held), "draining": draining, "runs": runs}
         return self._worker.model_copy(update=state)
 
-    def _limit(self) -> float:
-        return min((each.limit for each in list(self._limited)), default=math.inf)
-
     async def _run(self, execution: "_Execution") -> None:
         try:
-            await self._admit(execution)
             with progress.listening(execution):
                 outcome = await _handle(self._handler, execution.job)
             await execution.finish(outcome)
         finally:
             execution.close()
-            self._running.discard(execution)
-            self._limited.discard(execution)
-            self._move()
-
-    async def _admit(self, execution: "_Execution") -> None:
-        if execution.limit == math.inf and not self.full:
-            self._running.add(execution)
-            return
-        self._line.append(execution)
-        try:
-            await self._blame(execution, "none")
-            while self._line[0] is not execution or len(self._running) >= min(
-                execution.limit, self._limit()
-            ):
-                await self._moved.wait()
-            self._running.add(execution)
-            if execution.limit < math.inf:
-                self._limited.add(execution)
-        finally:
-            self._line.remove(execution)
-            self._move()
-        await self._blame(execution, "alone" if execution.limit == 1 else "shared")
-
-    async def _blame(self, execution: "_Execution", blame: Blame) -> None:
-        with suppress(BrokerDown):
-            await self._outlet.blame(execution.ticket, blame)
-
-    def _move(self) -> None:
-        self._moved.set()
-        self._moved = asyncio.Event()
 
 
 class _Execution:
@@ -144,11 +95,8 @@ class _Execution:
 
     task: asyncio.Task[None]
 
-    def __init__(self, job: Job, outlet: Outlet, slots: int) -> None:
-        self.job, self.ticket, self._outlet = job, job.ticket, outlet
-        strikes = job.ticket.strikes
-        self.limit: float = max(1, slots // 4 ** (strikes - 1)) if strikes > 1 else math.inf
-        """How many jobs the worker may do at once while this is one of them."""
+    def __init__(self, job: Job, publisher: Publisher) -> None:
+        self.job, self.ticket, self._publisher = job, job.ticket, publisher
         self.wait: tuple[float, str] | None = None
         self._steps: list[JsonValue] = []
         self._first, self._usage = 0, Usage()
@@ -178,7 +126,7 @@ class _Execution:
         for result in self.unpublished():
             while True:
                 with suppress(BrokerDown):
-                    await self._outlet.publish(result)
+                    await self._publisher.publish(result)
                     break
                 await asyncio.sleep(_RETRY_SECONDS)
 
@@ -201,7 +149,7 @@ class _Execution:
     async def _publish_steps(self) -> None:
         async with self._publishing:
             if count := len(self._steps):
-                await self._outlet.publish(self._progress())
+                await self._publisher.publish(self._progress())
                 del self._steps[:count]
                 self._first += count
 

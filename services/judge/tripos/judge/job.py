@@ -5,4 +5,4 @@ from tripos.judge.worker import open_judge
 
 
 def judge(job: object) -> None:
-    perform(job, lambda settings, broker, endpoints, _: open_judge(settings, broker, endpoints))
+    perform(lambda settings, broker, endpoints, _: open_judge(settings, broker, endpoints))

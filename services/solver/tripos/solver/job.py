@@ -10,7 +10,7 @@ from tripos.solver.worker import open_solver
 
 
 def solve(job: object) -> None:
-    perform(job, _open)
+    perform(_open)
 
 
 def _open(settings: Settings, broker: Broker, endpoints: Endpoints, job: Job) -> Opened:

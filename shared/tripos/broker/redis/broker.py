@@ -3,25 +3,24 @@
 import asyncio
 import logging
 import math
-import secrets
 import time
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import partial
 
 import rq
 from pydantic import ValidationError
 from rq.exceptions import InvalidJobOperation
 from rq.serializers import JSONSerializer
 
-from tripos.broker.base import BrokerDown, Delivery, Handler
-from tripos.broker.pacing import Pacer
+from tripos.broker.base import Broker, BrokerDown, Delivery, Handler
 from tripos.broker.redis import queues
-from tripos.broker.redis.link import ABORTED, BLAME, BLOCK_SECONDS, PACE, REPLIES, RESULTS, Link
-from tripos.broker.redis.outlet import RedisOutlet, server_of
+from tripos.broker.redis.link import ABORTED, BLOCK_SECONDS, PACE, REPLIES, RESULTS, Link
+from tripos.broker.redis.monitor import Monitor
 from tripos.broker.redis.process import WorkerProcess
-from tripos.broker.redis.survey import Survey
-from tripos.schema.jobs import RULES, Blame, Held, Job, Outcome, Progress, Result, Returned, Ticket
+from tripos.broker.redis.publisher import RedisPublisher
+from tripos.schema.jobs import RULES, Blame, Job, Result, Returned, Ticket
 from tripos.schema.status import Status, WorkerInfo
 
 log = logging.getLogger(__name__)
@@ -39,18 +38,17 @@ return tostring(turn - now)
 """
 
 
-class RedisBroker:
+class RedisBroker(Broker):
     shared = True
 
     def __init__(self, link: Link, lease: float) -> None:
-        self._link, self._redis, self._lease = link, link.redis, lease
-        self._survey, self._pacer = Survey(link, lease), Pacer()
-        self._book_turn = link.redis.register_script(_BOOK_TURN)
-        self._name = secrets.token_hex(8)
-        self._askers: dict[str, asyncio.Future[Outcome | Returned]] = {}
+        super().__init__(lease)
+        self._link, self._redis, self._monitor = link, link.redis, Monitor(link, lease)
         self._answering: asyncio.Task[None] | None = None
 
     async def send(self, jobs: Sequence[Job], *, urgent: bool = False) -> None:
+        if self._askers and (self._answering is None or self._answering.done()):
+            self._answering = asyncio.create_task(self._pass_on_replies())
         if jobs:
             await self._link.call(lambda: self._enqueue(jobs[::-1] if urgent else jobs, urgent))
 
@@ -69,9 +67,11 @@ class RedisBroker:
 
     async def missing(self, job_ids: Collection[str]) -> dict[str, Blame]:
         def look() -> dict[str, Blame]:
-            missing, misplaced = self._survey.jobs(job_ids)
+            missing, misplaced = self._monitor.jobs(job_ids)
             tickets = filter(None, self._dequeue(misplaced).values())
-            RedisOutlet(self._link).write([Result(ticket=t, outcome=Returned()) for t in tickets])
+            RedisPublisher(self._link).write(
+                [Result(ticket=t, outcome=Returned()) for t in tickets]
+            )
             return missing
 
         return await self._link.call(look)
@@ -80,10 +80,8 @@ class RedisBroker:
         def forget() -> None:
             for record in rq.job.Job.fetch_many(job_ids, self._redis, JSONSerializer):
                 if record:
-                    queues.open_queue(self._link, record.origin).intermediate_queue.remove(
-                        record.id
-                    )
-                    self._redis.delete(BLAME.format(record.id))
+                    queue = queues.open_queue(self._link, record.origin)
+                    queue.intermediate_queue.remove(record.id)
                     with suppress(InvalidJobOperation):  # Its worker has just removed it.
                         record.delete()
 
@@ -107,32 +105,11 @@ class RedisBroker:
         if receipts := [each.receipt for each in deliveries]:
             await self._link.call(lambda: self._redis.xdel(RESULTS, *receipts))
 
-    async def ask(self, job: Job, timeout: float) -> Outcome:
-        ticket = job.ticket.model_copy(update={"reply_to": self._name})
-        async with asyncio.timeout(timeout):
-            while True:
-                outcome = await self._ask_once(job.model_copy(update={"ticket": ticket}))
-                if not isinstance(outcome, Returned):
-                    return outcome
-                if failure := outcome.failure(ticket.strikes):
-                    return failure
-                anew = {"job": secrets.token_hex(10), "strikes": outcome.strikes(ticket.strikes)}
-                ticket = ticket.model_copy(update=anew)
-
     async def status(self) -> Status:
-        return await self._link.call(self._survey.status)
+        return await self._link.call(self._monitor.status)
 
     async def work(self, worker: WorkerInfo, handler: Handler, stop: asyncio.Event) -> None:
         await WorkerProcess(self._link, self._lease, worker, handler, stop).run()
-
-    async def pace(self, key: str, per_minute: float) -> None:
-        if time.monotonic() - self._link.failed_at > _PACING_ALONE_SECONDS:
-            with suppress(BrokerDown):
-                keys, gap = [PACE.format(key)], 60 / per_minute
-                wait = await self._link.call(lambda: self._book_turn(keys, [gap]))
-                return await asyncio.sleep(float(wait))
-        # The chats in flight go on through an outage, and each worker keeps the limit alone.
-        await self._pacer.pace(key, per_minute)
 
     async def close(self) -> None:
         if self._answering:
@@ -142,15 +119,14 @@ class RedisBroker:
     def _enqueue(self, jobs: Sequence[Job], at_front: bool) -> None:
         by_id = {job.ticket.job: job for job in jobs}
         with self._link.pipeline() as pipeline:
-            pipeline.info("server")
             for job_id in by_id:  # RQ would queue one id twice.
                 pipeline.exists(rq.job.Job.key_for(job_id))
-            info, *known = pipeline.execute()
-        records = defaultdict(list)
+            known = pipeline.execute()
+        records, mark = defaultdict(list), self._link.mark()
         for job, is_known in zip(by_id.values(), known, strict=True):
             if not is_known:
-                record = queues.as_rq_job(job, server_of(info), at_front=at_front)
-                records[self._survey.queue_for(job.lane)].append(record)
+                record = queues.as_rq_job(job, mark, at_front=at_front)
+                records[self._monitor.queue_for(job.lane)].append(record)
         # So that `rq info` names every queue that a run needs before its first response.
         records.setdefault(queues.name_of(RULES), [])
         with self._redis.pipeline() as pipeline:
@@ -171,30 +147,13 @@ class RedisBroker:
             self._redis.delete(*map(rq.job.Job.key_for, removed))
         return {job: queues.ticket_in(found[job][1]) for job in removed}
 
-    async def _ask_once(self, job: Job) -> Outcome | Returned:
-        job_id, was_missing = job.ticket.job, False
-        answer = self._askers[job_id] = asyncio.Future[Outcome | Returned]()
-        if self._answering is None or self._answering.done():
-            self._answering = asyncio.create_task(self._pass_on_replies())
-        try:
-            await self.send([job], urgent=True)
-            while not (await asyncio.wait([answer], timeout=min(self._lease / 4, 2)))[0]:
-                blame = (await self.missing([job_id])).get(job_id)
-                if blame and was_missing and not answer.done():
-                    await self.forget([job_id])
-                    return Returned(blame=blame)
-                was_missing = blame is not None
-            return answer.result()
-        except asyncio.CancelledError:
-            # Shielded, because a caller that waits for many may cancel each of them twice.
-            await asyncio.shield(self._abort_if_possible(job_id))
-            raise
-        finally:
-            del self._askers[job_id]
-
-    async def _abort_if_possible(self, job_id: str) -> None:
-        with suppress(BrokerDown):
-            await self.abort([job_id])
+    async def _book_turn(self, key: str, gap: float) -> float:
+        if time.monotonic() - self._link.failed_at > _PACING_ALONE_SECONDS:
+            with suppress(BrokerDown):
+                book = partial(self._redis.eval, _BOOK_TURN, 1, PACE.format(key), gap)
+                return float(await self._link.call(book))
+        # The chats in flight go on through an outage, and each worker keeps the limit alone.
+        return await super()._book_turn(key, gap)
 
     async def _pass_on_replies(self) -> None:
         key = REPLIES.format(self._name)
@@ -205,9 +164,7 @@ class RedisBroker:
                 await asyncio.sleep(BLOCK_SECONDS)
                 continue
             if result := reply and _decode(reply[1]):
-                answer, outcome = self._askers.get(result.ticket.job), result.outcome
-                if answer and not answer.done() and not isinstance(outcome, Progress | Held):
-                    answer.set_result(outcome)
+                self._answer(result)
 
 
 def _decode(text: bytes) -> Result | None:

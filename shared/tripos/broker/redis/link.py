@@ -1,6 +1,8 @@
 """The connection to Redis, on which every failure is a `BrokerDown`, and the keys that are ours."""
 
 import asyncio
+import hashlib
+import secrets
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -19,14 +21,10 @@ T = TypeVar("T")
 BLOCK_SECONDS = 1
 """The longest wait inside Redis. A connection that is silent for much longer is dead."""
 SILENCE_SECONDS = 5
-NOTE_SECONDS = 7 * 86400
-"""How long Redis keeps a note about a job, should nobody remove it."""
 
 RESULTS = "tripos:results"
-PROCESSES = "tripos:workers"
 EPOCH = "tripos:epoch"
-PROCESS = "tripos:worker:{}"
-BLAME = "tripos:blame:{}"
+DRAINING = "tripos:draining:{}"
 ABORTED = "tripos:aborted:{}"
 REPLIES = "tripos:replies:{}"
 PACE = "tripos:pace:{}"
@@ -42,6 +40,7 @@ class Link:
         options = connection.get_connection_kwargs()
         self._address = options.get("path") or f"{options.get('host')}:{options.get('port', 6379)}"
         self._threads = ThreadPoolExecutor(8, "redis")
+        self._mark = ""
 
     @classmethod
     def to(cls, url: str) -> Self:
@@ -53,8 +52,6 @@ class Link:
                 retry=Retry(NoBackoff(), 0),
                 socket_connect_timeout=2,
                 socket_timeout=SILENCE_SECONDS,
-                # Each of RQ's workers may want one, and the default is 100.
-                max_connections=100_000,
             )
         except ValueError:
             raise InputError(
@@ -75,6 +72,19 @@ class Link:
     async def call(self, work: Callable[[], T]) -> T:
         with self.reaching():
             return await asyncio.wrap_future(self._threads.submit(work))
+
+    def mark(self) -> str:
+        """The hash of a script that this Redis process has cached, and forgets when it restarts.
+
+        Every key may come back in a snapshot, and `INFO` is often not allowed.
+        """
+        if not self.redis.script_exists(self._mark)[0]:
+            if self._mark:
+                self.failed_at = time.monotonic()  # It has restarted, perhaps unnoticed.
+            script = f"return '{secrets.token_hex(8)}'"
+            self.redis.eval(script, 0)  # Redis 6.2 would write `SCRIPT LOAD` to its log.
+            self._mark = hashlib.sha1(script.encode(), usedforsecurity=False).hexdigest()
+        return self._mark
 
     def pipeline(self) -> Any:
         return self.redis.pipeline(transaction=False)

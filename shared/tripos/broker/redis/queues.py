@@ -1,5 +1,6 @@
 """Our lanes and jobs as RQ holds them. All is JSON."""
 
+import logging
 import zlib
 from typing import Any
 from urllib.parse import quote, unquote
@@ -12,6 +13,8 @@ from rq.serializers import JSONSerializer
 
 from tripos.broker.redis.link import Link
 from tripos.schema.jobs import RULES, Failed, Job, Lane, Progress, Result, Role, Solved, Ticket
+
+log = logging.getLogger(__name__)
 
 FUNCTIONS: dict[Role, str] = {
     "solver": "tripos.solver.job.solve",
@@ -28,12 +31,19 @@ OUR_WORKERS = "tripos."
 _WITHOUT_MODEL = {Lane("solver"): "tripos-solve", RULES: "tripos-rules"}
 _PREFIXES: dict[Role, str] = {"solver": "tripos-solve-", "judge": "tripos-judge-"}
 _FAILURE_SECONDS = 86400
+_OLDEST_REDIS = (6, 2, 0)
 
 
-class _QuicklySaved(RqJob):
-    """RQ compresses each job hard, which for a long response would be most of the API's work."""
+class Record(RqJob):
+    """A job in Redis."""
+
+    @property
+    def func_name(self) -> str:
+        """RQ names the function in its process's title, and would fail on an unreadable job."""
+        return "tripos"
 
     def to_dict(self, include_meta: bool = True, include_result: bool = True) -> dict[str, Any]:
+        """RQ compresses each job hard, which for a long response is most of the API's work."""
         data, self.data = self.data, b""
         fields = super().to_dict(include_meta, include_result)
         self.data = data
@@ -55,27 +65,36 @@ def lane_of(name: str) -> Lane | None:
 
 
 def open_queue(link: Link, name: str) -> Queue:
-    return Queue(name, link.redis, job_class=_QuicklySaved, serializer=JSONSerializer)
+    queue = Queue(name, link.redis, job_class=Record, serializer=JSONSerializer)
+    queue.redis_server_version = _OLDEST_REDIS  # Otherwise RQ asks, with `INFO`.
+    return queue
 
 
 def name_in(key: bytes) -> str:
     return key.decode(errors="replace").removeprefix(Queue.redis_queue_namespace_prefix)
 
 
-def as_rq_job(job: Job, server: str, *, at_front: bool) -> EnqueueData:
-    """`server` names the Redis process, so that a job that comes back in a snapshot is known."""
+def as_rq_job(job: Job, mark: str, *, at_front: bool) -> EnqueueData:
+    """`mark` names the Redis process, so that a job that comes back in a snapshot is known."""
     return Queue.prepare_data(
         FUNCTIONS[job.role],
         args=(job.model_dump(mode="json"),),
         job_id=job.ticket.job,
         # Kept readable, so that a job can be answered without being opened.
         description=job.ticket.model_dump_json(exclude_defaults=True),
-        meta={"server": server, "queue": name_of(job.lane)},
+        meta={"mark": mark, "queue": name_of(job.lane)},
         timeout=-1,
         result_ttl=0,
         failure_ttl=_FAILURE_SECONDS,
         at_front=at_front,
     )
+
+
+def ticket_of(record: RqJob) -> Ticket | None:
+    ticket = ticket_in(record.description)
+    if ticket is None:
+        log.error("a job that is not Tripos's is dropped", extra={"job": record.id})
+    return ticket
 
 
 def ticket_in(description: str | bytes | None) -> Ticket | None:

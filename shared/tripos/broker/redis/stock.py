@@ -9,7 +9,8 @@ import rq
 from tripos.broker.base import Broker, BrokerDown
 from tripos.broker.redis.broker import RedisBroker
 from tripos.broker.redis.link import BLOCK_SECONDS, Link
-from tripos.broker.redis.outlet import RedisOutlet, abort_keys
+from tripos.broker.redis.publisher import RedisPublisher, abort_keys
+from tripos.broker.redis.queues import ticket_of
 from tripos.broker.runner import Runner
 from tripos.models import Endpoints
 from tripos.runtime import logs
@@ -22,18 +23,18 @@ from tripos.schema.status import WorkerInfo
 OpenRole = Callable[[Settings, Broker, Endpoints, Job], Opened]
 
 
-def perform(payload: object, open_role: OpenRole) -> None:
+def perform(open_role: OpenRole) -> None:
     """The body of a job's function. The worker is set up by its environment."""
     record = rq.get_current_job()
     if record is None:
         raise TriposError("This function is run by `rq worker --serializer json`.")
     link = Link(record.connection)
-    outlet = RedisOutlet(link)
-    if job := outlet.open(record, payload):
-        asyncio.run(_perform(job, link, outlet, open_role))
+    publisher = RedisPublisher(link)
+    if (ticket := ticket_of(record)) and (job := publisher.open(record, ticket)):
+        asyncio.run(_perform(job, link, publisher, open_role))
 
 
-async def _perform(job: Job, link: Link, outlet: RedisOutlet, open_role: OpenRole) -> None:
+async def _perform(job: Job, link: Link, publisher: RedisPublisher, open_role: OpenRole) -> None:
     async with AsyncExitStack() as stack:
 
         async def handle(job: Job) -> Outcome:
@@ -47,7 +48,7 @@ async def _perform(job: Job, link: Link, outlet: RedisOutlet, open_role: OpenRol
                 return Blocked(reason=logs.redact(str(error)))
             return await handler(job)
 
-        runner = Runner(WorkerInfo(name="rq", role=job.role, slots=1), handle, outlet)
+        runner = Runner(WorkerInfo(name="rq", role=job.role, slots=1), handle, publisher)
         task = runner.start(job)
         while not (await asyncio.wait([task], timeout=BLOCK_SECONDS))[0]:
             with suppress(BrokerDown):
