@@ -138,7 +138,8 @@ class Monitor:
             for job in ids:
                 pipeline.hmget(rq.job.Job.key_for(job), "status", "origin", "worker_name", "meta")
             rows = [
-                (*row[:3], json.loads(row[3] or "{}")) for row in map(_texts, pipeline.execute())
+                (status, origin, holder, json.loads(meta or "{}"))
+                for status, origin, holder, meta in map(_texts, pipeline.execute())
             ]
             origins = {origin for status, origin, _, _ in rows if status == "queued"}
             holders = {holder for _, _, holder, _ in rows}

@@ -37,7 +37,7 @@ _OLDEST_REDIS = (6, 2, 0)
 class Record(RqJob):
     """A job in Redis."""
 
-    @property
+    @property  # type: ignore[misc]
     def func_name(self) -> str:
         """RQ names the function in its process's title, and would fail on an unreadable job."""
         return "tripos"

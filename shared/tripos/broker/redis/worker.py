@@ -4,9 +4,10 @@ import json
 import math
 import os
 import socket
+import threading
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import rq
 from redis import RedisError
@@ -17,16 +18,32 @@ from rq.serializers import JSONSerializer
 from rq.suspension import is_suspended
 from rq.worker import WorkerStatus
 
-from tripos.broker.redis.link import BLOCK_SECONDS
+from tripos.broker.redis.link import BLOCK_SECONDS, Link
 from tripos.broker.redis.queues import Record, name_of
+from tripos.broker.redis.slots import Slots
 from tripos.schema.jobs import Lane
-
-if TYPE_CHECKING:
-    from tripos.broker.redis.process import WorkerProcess
+from tripos.schema.status import WorkerInfo
 
 _SUSPENDED_SECONDS = 0.25
 _EXECUTION_SECONDS = 90
 """How long `rq info` counts a job as executing after it was last renewed."""
+
+
+class Process(Protocol):
+    """The worker process that a worker belongs to."""
+
+    link: Link
+    lease: float
+    slots: Slots
+    beating: threading.Lock
+
+    def describe(self) -> WorkerInfo: ...
+
+    def needs(self, worker: "QueueWorker") -> bool: ...
+
+    def wait_for_room(self, lane: Lane) -> bool: ...
+
+    def take(self, worker: "QueueWorker", record: rq.job.Job) -> bool: ...
 
 
 class QueueWorker(rq.SimpleWorker):
@@ -34,7 +51,7 @@ class QueueWorker(rq.SimpleWorker):
 
     job_class = Record
 
-    def __init__(self, process: "WorkerProcess", lane: Lane, name: str) -> None:
+    def __init__(self, process: Process, lane: Lane, name: str) -> None:
         super().__init__(
             [name_of(lane)],
             name=name,

@@ -1,9 +1,10 @@
-"""Who may come in: holders of the key, or with no key set, only this machine's users."""
+"""Who may come in: holders of the key, or with no key set, only the user who started the API."""
 
 import asyncio
 import hashlib
 import hmac
 import ipaddress
+import logging
 import secrets
 from urllib.parse import quote, urlsplit
 
@@ -12,8 +13,11 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from tripos.api.db import sign_ins
 from tripos.api.errors import Unavailable
+from tripos.api.routes.peers import Peers
 from tripos.runtime.settings import Settings
 from tripos.schema.errors import InputError
+
+log = logging.getLogger(__name__)
 
 COOKIE = "tripos_session"
 SESSION_SECONDS = 30 * 24 * 3600
@@ -22,7 +26,8 @@ POLICY = (
     "frame-ancestors 'none'"
 )
 """What a page may load and do."""
-_OPEN = ("/healthz", "/readyz", "/login")
+_HEALTH = ("/healthz", "/readyz")
+_OPEN = (*_HEALTH, "/login")
 
 
 class Access:
@@ -34,6 +39,14 @@ class Access:
                 f"Refusing to serve on {published or 'every address'} without a key: anyone who "
                 "can reach it could spend on your models. Set TRIPOS_API_KEY, or use 127.0.0.1."
             )
+        # In a container, every connection comes from Docker, whoever made it.
+        self._peers = Peers() if _is_loopback(host) else None
+        if self._key is None and self._peers is None:
+            log.warning(
+                "TRIPOS_API_KEY is not set, so every user of this machine, and every container "
+                "that can reach this one, can read and delete runs and spend on your models. "
+                "Set it to let in only those who hold the key."
+            )
 
     async def refusal(self, request: HTTPConnection) -> Response | None:
         if self._key is None:
@@ -41,6 +54,12 @@ class Access:
             if not _is_loopback(_hostname(request.headers.get("host", ""))):
                 return _refuse(
                     403, "Without TRIPOS_API_KEY, Tripos answers only at localhost or 127.0.0.1."
+                )
+            if request.scope["path"] not in _HEALTH and not await self._is_from_owner(request):
+                return _refuse(
+                    403,
+                    "Without TRIPOS_API_KEY, Tripos answers only the user who started it, and not "
+                    "through a proxy. To share it, start it with TRIPOS_API_KEY set.",
                 )
             return self._if_foreign(request)
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
@@ -77,6 +96,18 @@ class Access:
             with request.app.state.store.write() as db:
                 sign_ins.remove(db, self._digest(cookie))
 
+    async def _is_from_owner(self, request: HTTPConnection) -> bool:
+        if self._peers is None:
+            return True
+        # A proxy speaks for others, and uvicorn takes the client's address from this header.
+        if "x-forwarded-for" in request.headers:
+            return False
+        client, server = request.scope.get("client"), request.scope.get("server")
+        if not (client and server):
+            return False
+        # A call from within this process has a name where a connection has an address.
+        return not _is_address(client[0]) or await self._peers.is_ours(client, server)
+
     def _is_key(self, given: bytes) -> bool:
         return self._key is None or hmac.compare_digest(given, self._key)
 
@@ -109,6 +140,10 @@ def _hostname(host_header: str) -> str:
         return "" if "@" in host_header else urlsplit(f"//{host_header}").hostname or ""
     except ValueError:
         return ""
+
+
+def _is_address(host: str) -> bool:
+    return ":" in host or host.replace(".", "").isdecimal()
 
 
 def _is_loopback(host: str) -> bool:
