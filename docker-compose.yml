@@ -1,6 +1,9 @@
 # docker compose up --scale solver=2 --scale judge=2
 #
 # Settings come from the shell or from .env (see .env.example), and none is required.
+#
+# Who can come in: without TRIPOS_API_KEY, every user of this machine can read and delete runs and
+# spend on your models. With it, only those who hold the key.
 
 x-service: &service
   restart: unless-stopped

@@ -4,17 +4,13 @@ import json
 import os
 import shutil
 import sqlite3
-import sys
 import tracemalloc
 from contextlib import closing
 from pathlib import Path
-from types import SimpleNamespace
 
-import psutil
 import pytest
 
 from tests.api.deployment import Deployment, problems, solved
-from tripos.api.db.database import Database
 from tripos.runtime.settings import Settings
 from tripos.schema.attempts import Attempt
 from tripos.schema.limits import MAX_NESTING
@@ -91,6 +87,7 @@ def test_a_page_of_long_replies_is_never_whole_in_memory(sqlite_api):
     request = {"type": "http", "method": "GET", "path": "/v1/runs/run/attempts"}
     request |= {"query_string": b"limit=1000", "headers": [(b"host", b"127.0.0.1")]}
     request |= {"scheme": "http", "asgi": {"spec_version": "2.4"}}
+    request |= {"client": ("test", 0), "server": ("127.0.0.1", 8000)}
     sizes = []
 
     async def receive():
@@ -109,15 +106,3 @@ def test_a_page_of_long_replies_is_never_whole_in_memory(sqlite_api):
     page = sqlite_api.get("/v1/runs/run/attempts", offset=100, limit=150)
     assert [attempt["repeat"] for attempt in page["attempts"]] == list(range(100, 250))
     assert (page["total"], page["offset"], page["limit"]) == (400, 100, 150)
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="Its paths have no mount points.")
-@pytest.mark.parametrize("kind", ["nfs4", "lustre", "fuse.sshfs", "xfs"])
-def test_results_on_a_network_are_warned_of(tmp_path, monkeypatch, caplog, kind):
-    mounts = {"/": "nfs", f"{tmp_path}/shared": kind, f"{tmp_path}/shared/Res": "ext4"}
-    table = [SimpleNamespace(mountpoint=place, fstype=each) for place, each in mounts.items()]
-    monkeypatch.setattr(psutil, "disk_partitions", lambda all: table)
-    (tmp_path / "shared").mkdir()
-    (tmp_path / "link").symlink_to("shared")
-    Database(Settings(home=tmp_path / "link/Results")).close()
-    assert (f"({kind})" in caplog.text and "Set TRIPOS_HOME" in caplog.text) == (kind != "xfs")

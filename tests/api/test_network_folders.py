@@ -53,7 +53,11 @@ def test_results_move_to_a_network_and_back(mount, kind, options):
 
 @pytest.mark.parametrize(
     ("kind", "options", "named"),
-    [("nfs", "rw,nolock", "nolock"), ("lustre", "localflock", "local"), ("fuse.sshfs", "", "sshfs")],
+    [
+        ("nfs", "rw,nolock", "nolock"),
+        ("lustre", "localflock", "local"),
+        ("fuse.sshfs", "", "sshfs"),
+    ],
 )
 def test_a_network_that_shares_no_locks_is_refused(mount, kind, options, named):
     settings = mount(kind, options)

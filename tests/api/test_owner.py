@@ -40,7 +40,15 @@ def system(request, monkeypatch):
 
 
 def curl(url, user=None):
-    command = [need("curl", "apt install curl"), "-qs", "--noproxy", "*", "-w", " %{http_code}", url]
+    command = [
+        need("curl", "apt install curl"),
+        "-qs",
+        "--noproxy",
+        "*",
+        "-w",
+        " %{http_code}",
+        url,
+    ]
     return subprocess.check_output(command, user=user, cwd="/", text=True, timeout=60)
 
 

@@ -1,8 +1,13 @@
 """Reading the API's two kinds of stream: JSON Lines and server-sent events."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-import httpx2
+
+class Event(NamedTuple):
+    event: str
+    data: str
 
 
 def lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -19,9 +24,13 @@ def lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
         held.append(rest)
 
 
-def events(chunks: Iterable[bytes]) -> Iterable[httpx2.ServerSentEvent]:
-    """httpx has no reader of events. That of httpx2 takes them as a response of its own."""
-    declared = {"content-type": "text/event-stream; charset=utf-8"}
-    request = httpx2.Request("GET", "/events")
-    response = httpx2.Response(200, headers=declared, content=chunks, request=request)
-    return httpx2.EventSource(response, max_event_size=None)
+def events(chunks: Iterable[bytes]) -> Iterator[Event]:
+    """As the API writes them. httpx has no reader of events."""
+    fields: defaultdict[str, list[str]] = defaultdict(list)
+    for line in lines(chunks):
+        name, _, value = line.decode().partition(":")
+        fields[name].append(value.removeprefix(" "))
+        if not line:
+            if "data" in fields:
+                yield Event("".join(fields["event"]), "\n".join(fields["data"]))
+            fields.clear()

@@ -1,7 +1,6 @@
 """`--model local` and `--model hf:ORG/NAME`: a model served on this machine, with no key."""
 
 import contextlib
-import http.client
 import os
 import re
 import socket
@@ -79,12 +78,13 @@ def _free_port() -> int:
 
 def _is_healthy(port: int) -> bool:
     """The server listens only once its model is loaded."""
-    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=5)) as connection:
-        try:
-            connection.request("GET", "/health")
-            return connection.getresponse().status == 200
-        except (OSError, http.client.HTTPException):
-            return False
+    import httpx  # Slow to import, and seldom needed.
+
+    try:
+        url = f"http://127.0.0.1:{port}/health"
+        return httpx.get(url, trust_env=False, verify=False).is_success
+    except httpx.TransportError:
+        return False
 
 
 def _last_words(log: IO[bytes], status: int) -> str:

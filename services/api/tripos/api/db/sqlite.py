@@ -66,7 +66,9 @@ def open_to_read(file: Path) -> sa.Engine | None:
 
 def open_copy(file: Path, folder: Path) -> sa.Engine:
     try:
-        for original in filter(Path.exists, (file, _beside(file, "-wal"), _beside(file, "-journal"))):
+        for original in filter(
+            Path.exists, (file, _beside(file, "-wal"), _beside(file, "-journal"))
+        ):
             shutil.copyfile(original, folder / original.name)
     except OSError as error:
         raise InputError(
