@@ -14,6 +14,7 @@ from tests.api.deployment import Deployment, problems, solved
 from tripos.runtime.settings import Settings
 from tripos.schema.attempts import Attempt
 from tripos.schema.limits import MAX_NESTING
+from tripos.schema.message import Message
 from tripos.schema.summary import Summary
 
 JSON = {"Content-Type": "application/json"}
@@ -79,7 +80,7 @@ def test_a_name_that_no_folder_can_have(sqlite_api, tmp_path, name):
 def test_a_page_of_long_replies_is_never_whole_in_memory(sqlite_api):
     def outcome(job):
         done = solved(0)
-        done.messages[0].content = os.urandom(50_000).hex()
+        done.messages[0] = Message.of("user", os.urandom(50_000).hex())
         return done
 
     sqlite_api.solver.outcome = outcome
