@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from tripos.broker.images import ImageCache
 from tripos.broker.pacing import Pacer
 from tripos.schema.errors import TriposError
 from tripos.schema.jobs import Blame, Held, Job, Lane, Outcome, Progress, Result, Returned
@@ -49,6 +50,8 @@ class Broker(Pacer, ABC):
 
     def __init__(self, lease: float) -> None:
         super().__init__()
+        self.images = ImageCache()
+        """The pictures that jobs name by hash."""
         self._lease, self._name = lease, secrets.token_hex(8)
         self._askers: dict[str, asyncio.Future[Outcome | Returned]] = {}
 

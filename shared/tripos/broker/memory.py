@@ -114,7 +114,7 @@ class MemoryBroker(Broker):
             await stored.wait()
 
     async def close(self) -> None:
-        pass
+        self.images.close()
 
     def _held(self) -> set[str]:
         return {job.ticket.job for worker in self._workers for job in worker.runner.jobs()}

@@ -12,6 +12,7 @@ from pydantic import JsonValue
 
 from tripos.broker import progress
 from tripos.broker.base import BrokerDown, Handler
+from tripos.broker.images import ImagesGone
 from tripos.runtime.logs import redact
 from tripos.schema.jobs import (
     Failed,
@@ -100,7 +101,7 @@ class _Execution:
         self.wait: tuple[float, str] | None = None
         self._steps: list[JsonValue] = []
         self._first, self._usage = 0, Usage()
-        self._outcome: Outcome | None = None
+        self._outcome: Outcome | Returned | None = None
         self._publishing = asyncio.Lock()
         self._soon: asyncio.Task[None] | None = None
 
@@ -120,7 +121,7 @@ class _Execution:
         since = self.wait[0] if self.wait else time.monotonic()
         self.wait = None if reason is None else (since, reason)
 
-    async def finish(self, outcome: Outcome) -> None:
+    async def finish(self, outcome: Outcome | Returned) -> None:
         self._outcome, self.wait = outcome, None
         self.close()
         for result in self.unpublished():
@@ -175,13 +176,16 @@ def _common_wait(waits: list[tuple[float, str] | None]) -> Wait | None:
     return Wait(jobs=len(waits), seconds=round(time.monotonic() - since, 1), reason=reason)
 
 
-async def _handle(handler: Handler, job: Job) -> Outcome:
+async def _handle(handler: Handler, job: Job) -> Outcome | Returned:
     ticket = job.ticket
     about = {"run": ticket.run, "attempt": ticket.attempts, "job": ticket.job}
     task = asyncio.current_task()
     assert task is not None
+    outcome: Outcome | Returned
     try:
         outcome = await handler(job)
+    except ImagesGone:
+        outcome = Returned()
     except (Exception, asyncio.CancelledError, SystemExit) as error:
         # A handler can leak the cancellation of a task of its own; only ours abandons the job.
         if not task.cancelling():

@@ -16,6 +16,7 @@ from rq.serializers import JSONSerializer
 
 from tripos.broker.base import Broker, BrokerDown, Delivery, Handler
 from tripos.broker.redis import queues
+from tripos.broker.redis.images import RedisImages
 from tripos.broker.redis.link import ABORTED, BLOCK_SECONDS, PACE, REPLIES, RESULTS, Link
 from tripos.broker.redis.monitor import Monitor
 from tripos.broker.redis.process import WorkerProcess
@@ -44,6 +45,7 @@ class RedisBroker(Broker):
     def __init__(self, link: Link, lease: float) -> None:
         super().__init__(lease)
         self._link, self._redis, self._monitor = link, link.redis, Monitor(link, lease)
+        self.images = RedisImages(link)
         self._answering: asyncio.Task[None] | None = None
 
     async def send(self, jobs: Sequence[Job], *, urgent: bool = False) -> None:
@@ -114,6 +116,7 @@ class RedisBroker(Broker):
     async def close(self) -> None:
         if self._answering:
             self._answering.cancel()
+        self.images.close()
         self._link.close()
 
     def _enqueue(self, jobs: Sequence[Job], at_front: bool) -> None:
