@@ -119,6 +119,16 @@ def test_an_image_has_the_libraries_that_its_service_imports(service, providers)
     assert {each for each in libraries if not names(providers.get(each, ())) & installed} == set()
 
 
+def test_every_library_that_is_imported_is_declared(providers):
+    project = PROJECT["project"]
+    declared = names(project["dependencies"] + project["optional-dependencies"]["local"])
+    libraries = {name.partition(".")[0] for each in FOLDERS.values() for name in imports(each)}
+    libraries -= {*sys.stdlib_module_names, "tripos"}
+    assert {
+        each for each in libraries if not names(providers.get(each, [each])) & declared
+    } == set()
+
+
 def test_an_image_has_no_library_of_another_service():
     assert not installed_in("api") & {"sympy", "numpy", "scipy", "autogen-core", "docker"}
     assert not installed_in("solver") & {"fastapi", "sqlalchemy", "pyarrow"}
