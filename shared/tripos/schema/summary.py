@@ -1,7 +1,8 @@
 """A run's state and score, as the API answers with them."""
 
+import re
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -145,3 +146,31 @@ class Summary(Score, _Heading):
     problems_hash: str
     provenance: list[Provenance] = Field(description="One for each way attempts were made.")
     version: str = Field(description="Of the Tripos that made the run.")
+
+    def metrics(self) -> dict[str, float]:
+        """The figures as plain numbers, such as `accuracy`, `pass_at_8` and `subject/Algebra`.
+
+        TensorBoard, Weights & Biases and MLflow take these names. What is not known is left out.
+        """
+        low, high = self.interval or (None, None)
+        groups: dict[str, dict[Any, Any]] = {
+            "": {"accuracy": self.accuracy, "accuracy_low": low, "accuracy_high": high},
+            "pass_at_": self.pass_at_k,
+            "maj_at_": self.maj_at_k,
+            "subject/": {name: score.accuracy for name, score in self.by_subject.items()},
+            "level/": {name: score.accuracy for name, score in self.by_level.items()},
+            "counts/": dict(self.counts),
+            "endings/": self.endings,
+            "usage/": dict(self.usage),
+            "judge_usage/": dict(self.judge_usage),
+            "per_attempt/": dict(self.effort or {}),
+        }
+        flat: dict[str, float] = {}
+        for prefix, figures in groups.items():
+            for key, value in figures.items():
+                name = prefix + re.sub(r"[^\w-]+", "_", str(key))
+                while name in flat:  # Two subjects may differ only in their punctuation.
+                    name += "_"
+                if isinstance(value, int | float):
+                    flat[name] = float(value)
+        return flat
