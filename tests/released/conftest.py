@@ -1,0 +1,3 @@
+from tests.cli.conftest import model, tripos
+
+__all__ = ["model", "tripos"]
