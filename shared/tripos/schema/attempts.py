@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
+from tripos.schema.answer_key import AnswerKey
 from tripos.schema.fields import Metadata, Record
 from tripos.schema.grade import Decision, Fault, Verdict
 from tripos.schema.message import Ending, Message
@@ -19,6 +20,7 @@ AttemptStatus = Literal["pending", "solving", "judging", "judged", "failed"]
 
 class BlindReview(Record):
     verdict: Literal["correct", "incorrect"]
+    score: float
     note: str
 
 
@@ -29,6 +31,8 @@ class Review(BlindReview):
 
 class EarlierVerdict(Record):
     verdict: Decision
+    score: float | None
+    answer: str | None = Field(None, description="The reference that it was graded against.")
     extracted: str | None
     reason: str
     approximate: bool
@@ -45,6 +49,7 @@ class Attempt(Record):
     status: AttemptStatus
     problem: str
     answer: str = Field(description="The reference: a bare answer or a worked solution.")
+    answer_key: AnswerKey = Field(default_factory=AnswerKey, description="All that a grader has.")
     subject: str | None
     level: int | None
     metadata: Metadata = Field(default_factory=dict)
@@ -54,14 +59,17 @@ class Attempt(Record):
     error: str | None = None
     usage: Usage
     verdict: Decision | None = None
+    score: float | None = Field(None, description="From 0 to 1. Only 1 is `correct`.")
     extracted: str | None = None
     reason: str | None = None
     approximate: bool | None = None
-    decided_by: str | None = Field(None, description="`rules`, `exact`, `llm` or `human`.")
+    decided_by: str | None = Field(None, description="The grader, such as `rules`, or `human`.")
     fault: Fault | None = None
     loss: Loss | None = None
     disputed: bool = False
+    details: Metadata = Field(default_factory=dict, description="What else the grader recorded.")
     machine_verdict: Decision | None = None
+    machine_score: float | None = None
     review: Review | None = None
     blind_review: BlindReview | None = Field(None, description="What counts in an audit.")
     earlier: list[EarlierVerdict] = Field(default_factory=list, description="Oldest first.")

@@ -49,6 +49,7 @@ class Ticket(Record):
 
     job: str
     """Unique to one sending; letters, digits and dashes."""
+    role: Role = "solver"
     run: str | None = None
     attempts: list[int] = Field(default_factory=list)
     strikes: int = 0
@@ -115,6 +116,8 @@ class JudgeJob(Record):
     call_timeout: float = 1800
     rules_only: bool = False
     """Call no model. What is the model's to decide comes back as `needs_model`."""
+    steps: list[JsonValue] = Field(default_factory=list)
+    """What earlier tries at its one attempt gave to `record_step`, oldest first."""
 
     @property
     def lane(self) -> Lane:

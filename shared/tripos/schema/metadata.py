@@ -3,12 +3,20 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from pydantic import ValidationError
+
+from tripos.schema.usage import Usage
+
 HARNESS = "harness"
 """The program whose log the row came from."""
 VERDICT = "harness_verdict"
 """What that program made of the response: `correct` or `incorrect`."""
 MODEL = "model"
 FINISH_REASON = "finish_reason"
+ERROR = "harness_error"
+"""Why that program got no response, in which case the attempt is `failed`."""
+USAGE = "harness_usage"
+"""What the response cost, as the fields of a `Usage`."""
 REPEATS = "_repeats"
 """In a problem's metadata, a list with what differs from one of its repeats to the next."""
 
@@ -34,3 +42,16 @@ def of_repeat(metadata: Mapping[str, Any], repeat: int) -> dict[str, Any]:
 def is_cut_off(metadata: Mapping[str, Any]) -> bool:
     """Whether a recorded response is said to have ended at the token limit."""
     return metadata.get(FINISH_REASON, metadata.get("stop_reason")) in _TOKEN_LIMIT
+
+
+def error_of(metadata: Mapping[str, Any], repeat: int) -> str | None:
+    error = of_repeat(metadata, repeat).get(ERROR)
+    return str(error) if error else None
+
+
+def usage_of(metadata: Mapping[str, Any]) -> dict[str, Any] | None:
+    """From one attempt's share of the metadata. A user's own column may hold anything."""
+    try:
+        return Usage.model_validate(metadata[USAGE]).model_dump(exclude_defaults=True)
+    except (KeyError, ValidationError):
+        return None

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from tripos.schema import limits
 from tripos.schema.fields import Passage
+from tripos.schema.grade import decision_of
 from tripos.schema.options import Option
 from tripos.schema.problem import GradeItem, Problem
 from tripos.schema.settings import (
@@ -62,7 +63,13 @@ class GradeRequest(Judging):
 class ReviewRequest(Request):
     """A person's verdict on one attempt."""
 
-    verdict: Literal["correct", "incorrect"]
+    verdict: Literal["correct", "incorrect"] | None = None
+    score: float | None = Field(None, ge=0, le=1, description="In place of `verdict`: the credit.")
+    decision: str | None = Field(
+        None,
+        pattern=r"^[0-9a-f]{1,32}$",
+        description="An id of your own for this decision. Sent twice, it is stored once.",
+    )
     note: Passage = ""
     same_answer: bool = Field(
         False, description="Also for the problem's unreviewed attempts that give the same answer."
@@ -73,6 +80,18 @@ class ReviewRequest(Request):
         description="Whether it counts in the audit. By default it does for an attempt in the "
         "sample, except one of the review queue that is decided out of its turn.",
     )
+
+    @property
+    def credit(self) -> float:
+        return float(self.verdict == "correct") if self.score is None else self.score
+
+    @model_validator(mode="after")
+    def _has_one_score(self) -> Self:
+        if self.verdict is None and self.score is None:
+            raise ValueError("give a `verdict` or a `score`")
+        if self.verdict not in (None, decision_of(self.credit)):
+            raise ValueError("`correct` is a `score` of 1, and `incorrect` is any less")
+        return self
 
     @model_validator(mode="after")
     def _is_blind_alone(self) -> Self:

@@ -67,7 +67,6 @@ class AuditReport(Record):
         description="Blind decisions, up to the first in the order that lacks one."
     )
     waiting: int = Field(0, description="Later decisions, which count once that gap is filled.")
-    out_of_turn: int = Field(0, description="Later ones that count because release 0.1.0 did.")
     accepted: int = Field(0, description="Of the reviewed, those that the judge accepted.")
     rejected: int = Field(0, description="The others.")
     false_accepts: int

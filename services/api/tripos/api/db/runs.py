@@ -11,7 +11,7 @@ from tripos.api.errors import NotFound
 from tripos.api.runs.status import Event, after
 from tripos.api.scoring.statistics.sequential import Sequential
 from tripos.schema.fields import Record, storable
-from tripos.schema.jobs import EDITION, Controls, Provenance
+from tripos.schema.jobs import Controls, Provenance
 from tripos.schema.requests import AuditRequest
 from tripos.schema.served import Served
 from tripos.schema.settings import Judging, Request, RunSettings
@@ -35,7 +35,10 @@ class Run(Record):
     fingerprint: str
     problems_hash: str
     version: str
-    edition: int = EDITION
+    contents: str | None = None
+    """As its latest batch's."""
+    filters: str | None = None
+    """As its latest batch's."""
     created_at: float = Field(default_factory=time.time)
     finished_at: float | None = None
     status: RunStatus = "running"

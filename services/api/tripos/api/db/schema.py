@@ -52,7 +52,8 @@ runs = sa.Table(
     sa.Column("provenance", _Json, nullable=False),
     sa.Column("gate", _Json),
     sa.Column("returns_to", sa.Text),
-    sa.Column("edition", sa.Integer, nullable=False, server_default="1"),
+    sa.Column("contents", sa.Text),
+    sa.Column("filters", sa.Text),
 )
 
 sign_ins = sa.Table(
@@ -92,7 +93,11 @@ problems = sa.Table(
     sa.Column("subject", sa.Text),
     sa.Column("level", sa.Integer),
     sa.Column("problem", sa.Text, nullable=False),
+    # The answer key, and its reference as text for people to read.
     sa.Column("reference", sa.Text, nullable=False),
+    sa.Column("answer_key", _Json),
+    # See `identity.seen`.
+    sa.Column("seen", sa.Text),
     sa.Column(
         "digest", sa.Text, default=lambda row: digest(row.get_current_parameters()["problem"])
     ),
@@ -116,6 +121,8 @@ scores = sa.Table(
     sa.Column("accepted", sa.Integer, nullable=False, server_default="0"),
     # The sum of its attempts' scores, which is `correct` where no grader gives partial credit.
     sa.Column("points", sa.Double, nullable=False, server_default="0"),
+    # The same before any review, as `accepted` is `correct` before any review.
+    sa.Column("graded_points", sa.Double, nullable=False, server_default="0"),
     sa.Column("tally", _Json),
     # The problem's place in each round of the run's random order.
     sa.Column("place", sa.BigInteger),
@@ -124,6 +131,7 @@ scores = sa.Table(
     sa.Index("scores_by_place", "run", "place"),
 )
 
+# One repeat of one problem, and how far it has come.
 attempts = sa.Table(
     "attempts",
     metadata,
@@ -144,49 +152,39 @@ attempts = sa.Table(
     sa.Column("retried", sa.Boolean),
     # See steps.py.
     sa.Column("tries", _Json),
-    # Set once there is a response, and never changed.
-    sa.Column("ending", sa.Text),
-    sa.Column("verdict", sa.Text),
-    sa.Column("approximate", sa.Boolean),
-    sa.Column("disputed", sa.Boolean),
-    sa.Column("fault", sa.Text),
-    # The verdict before the latest re-judging.
-    sa.Column("previous", sa.Text),
-    sa.Column("override", sa.Text),
+    # What all its tries at solving have cost.
+    sa.Column("usage", _Json),
+    sa.Column("error", sa.Text),
+    # The number of the grade that it has or waits for.
+    sa.Column("grading", sa.Integer, nullable=False, server_default="0"),
+    # The run's latest re-grading covered it.
+    sa.Column("regraded", sa.Boolean),
     # Its place in the audit's sample.
     sa.Column("drawn", sa.Integer),
-    sa.Column("reviewed_at", sa.Double),
-    # Shared by the attempts that one decision of a person's covered.
-    sa.Column("decision", sa.Text),
-    # A person's decision in the audit, which is also the review unless there was one before.
-    sa.Column("blind_verdict", sa.Text),
-    sa.Column("blind_note", sa.Text),
-    sa.Column("blind_decision", sa.Text),
-    # Release 0.1.0 counted it in the audit, though one that was drawn before it was undecided.
-    sa.Column("out_of_turn", sa.Boolean),
-    sa.Column("decided_by", sa.Text),
-    sa.Column("vote", sa.Text),
-    sa.Column("usage", _Json),
-    sa.Column("extracted", sa.Text),
-    sa.Column("reason", sa.Text),
-    sa.Column("note", sa.Text),
-    sa.Column("error", sa.Text),
     sa.Index("attempts_drawn", "run", "drawn", sqlite_where=_DRAWN, postgresql_where=_DRAWN),
     sa.Index("attempts_in_order", "run", "position", "repeat", unique=True),
     sa.Index("attempts_by_stage", "run", "stage", "repeat", "place"),
 )
 
-# Each value is JSON, compressed with zlib.
+# What the solver answered. It is paid for once, and never changes.
+responses = sa.Table(
+    "responses",
+    metadata,
+    sa.Column("attempt", _Id, primary_key=True, autoincrement=False),
+    sa.Column("ending", sa.Text, nullable=False),
+    # See `blobs.pack`.
+    sa.Column("text", sa.LargeBinary, nullable=False),
+)
+
+# The chat that led to a response or to a failure.
 transcripts = sa.Table(
     "transcripts",
     metadata,
     sa.Column("attempt", _Id, primary_key=True, autoincrement=False),
-    sa.Column("response", sa.LargeBinary),
-    sa.Column("checkpoint", sa.LargeBinary),
     sa.Column("messages", sa.LargeBinary),
 )
 
-# Of chats that have not ended. Each step is JSON, compressed with zlib.
+# Of chats and gradings that have not ended. Each step is JSON, compressed with zlib.
 steps = sa.Table(
     "steps",
     metadata,
@@ -196,16 +194,42 @@ steps = sa.Table(
     sa.Index("steps_by_attempt", "attempt"),
 )
 
-earlier_verdicts = sa.Table(
-    "earlier_verdicts",
+grades = sa.Table(
+    "grades",
     metadata,
-    sa.Column("id", _Id, primary_key=True),
-    sa.Column("attempt", sa.BigInteger, nullable=False),
-    sa.Column("verdict", sa.Text, nullable=False),
+    sa.Column("attempt", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+    # From 0 to 1, or null for `undecided`.
+    sa.Column("score", sa.Double),
+    sa.Column("approximate", sa.Boolean, nullable=False),
+    sa.Column("disputed", sa.Boolean, nullable=False),
+    sa.Column("fault", sa.Text),
+    sa.Column("decided_by", sa.Text, nullable=False),
+    sa.Column("vote", sa.Text),
     sa.Column("extracted", sa.Text),
     sa.Column("reason", sa.Text, nullable=False),
-    sa.Column("approximate", sa.Boolean, nullable=False),
-    sa.Column("decided_by", sa.Text, nullable=False),
-    sa.Column("judging", _Json, nullable=False),
-    sa.Index("earlier_verdicts_by_attempt", "attempt"),
+    sa.Column("details", _Json),
+    # Its grader, and what that was given. Until another grade follows it these are null, since
+    # they are the run's and the problem's.
+    sa.Column("judging", _Json),
+    sa.Column("answer_key", _Json),
+)
+
+IN_FORCE = ""
+"""The `replaced_by` of the review that counts."""
+
+# A decision in the audit is a `blind` review, and also an open one unless there was one before.
+reviews = sa.Table(
+    "reviews",
+    metadata,
+    sa.Column("attempt", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("blind", sa.Boolean, primary_key=True),
+    # A later decision, or a change of the answer key.
+    sa.Column("replaced_by", sa.Text, primary_key=True),
+    # Shared by the attempts that one decision of a person's covered.
+    sa.Column("decision", sa.Text, nullable=False),
+    sa.Column("score", sa.Double, nullable=False),
+    sa.Column("same_answer", sa.Boolean, nullable=False),
+    sa.Column("at", sa.Double, nullable=False),
+    sa.Column("note", sa.Text, nullable=False),
 )

@@ -62,7 +62,7 @@ def _next(request: Request, run: str, skip: str, at: int | None, *, blind: bool)
         blind=blind,
         attempt=attempt,
         suspect=suspected.get(current or -1),
-        alike=sum(not each.override for each in pool),
+        alike=sum(not each.reviewed for each in pool),
         left=len(queue),
         skipped=sorted(skipped),
         gone=at is not None and at != current,

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from tripos.api.db.schema import attempts
+from tripos.api.db import derived
+from tripos.api.db.schema import attempts, grades
 from tripos.schema.analysis import PooledAnswer
 from tripos.schema.grade import Decision
 
 _POSITIONS_AT_ONCE = 2000
-_a = attempts.c
+_a, _g = attempts.c, grades.c
 
 
 class Given(NamedTuple):
@@ -25,17 +26,22 @@ class Given(NamedTuple):
     vote: str | None
     fault: str | None
     verdict: Decision
-    override: Decision | None
+    """The grader's."""
+    final: Decision
+    """A person's, else the grader's."""
+    reviewed: bool
 
 
 SameAnswers = list[Given]
 
 _GIVEN = (
-    sa.select(*_a[Given._fields])
+    sa.select(*_a["id", "run", "position"], *_g["extracted", "vote", "fault"])
+    .add_columns(derived.GRADERS_VERDICT, derived.VERDICT, derived.REVIEWED)
+    .select_from(derived.ATTEMPTS)
     .where(_a.run == sa.bindparam("id"), _a.position.in_(sa.bindparam("positions")))
     # A plain `stage` would lead SQLite to the index by stage, and so through the whole run.
-    .where(sa.func.lower(_a.stage) == "judged", _a.extracted.is_not(None))
-    .where(sa.func.coalesce(_a.fault, "") != "no_answer")
+    .where(sa.func.lower(_a.stage) == "judged", _g.extracted.is_not(None))
+    .where(sa.func.coalesce(_g.fault, "") != "no_answer")
     .order_by(_a.position, _a.repeat)
 )
 
@@ -79,8 +85,8 @@ def same_as(db: sa.Connection, run: str, position: int, attempt: int) -> SameAns
 
 
 def describe(pool: SameAnswers) -> PooledAnswer:
-    verdicts = Counter(each.override or each.verdict for each in pool)
-    unreviewed = [each for each in pool if not each.override]
+    verdicts = Counter(each.final for each in pool)
+    unreviewed = [each for each in pool if not each.reviewed]
     return PooledAnswer(
         answer=Counter(each.extracted for each in pool).most_common(1)[0][0],
         count=len(pool),

@@ -7,11 +7,10 @@ import sqlalchemy as sa
 
 from tripos.api.db import derived, runs
 from tripos.api.db.runs import Run
-from tripos.api.db.schema import attempts
+from tripos.api.db.schema import attempts, grades
 from tripos.api.errors import Conflict
 from tripos.schema.requests import AuditRequest
 
-NO_VERDICT = dict.fromkeys(("blind_verdict", "blind_note", "blind_decision", "out_of_turn"))
 _a = attempts.c
 
 
@@ -19,7 +18,6 @@ class Sample(NamedTuple):
     counted: list[tuple[bool, bool]]
     """Whether the judge, and whether the person, says correct."""
     waiting: int
-    out_of_turn: int
 
 
 def draw(db: sa.Connection, run: Run, request: AuditRequest, replaces: str | None = None) -> None:
@@ -29,7 +27,7 @@ def draw(db: sa.Connection, run: Run, request: AuditRequest, replaces: str | Non
         what = f"of {run.audit.size:,} with seed {run.audit.seed}" if run.audit else "of its own"
         raise Conflict(f"Someone has meanwhile drawn an audit {what}, which was left as it is.")
     mine = _a.run == run.id
-    again = sa.exists().where(mine, _a.stage.in_(["solved", "judging"]), _a.previous.is_not(None))
+    again = sa.exists().where(mine, _a.stage.in_(["solved", "judging"]), _a.regraded)
     if db.scalar(sa.select(again)):
         raise Conflict(f"Run {run.name} is being judged again. Draw the sample once that is done.")
     judged = sa.select(_a.id).where(mine, _a.stage == "judged").order_by(_a.position, _a.repeat)
@@ -39,7 +37,6 @@ def draw(db: sa.Connection, run: Run, request: AuditRequest, replaces: str | Non
     random.Random(request.seed).shuffle(ids)
     del ids[request.size :]
     drawn = attempts.update().where(mine, _a.drawn.is_not(None))
-    db.execute(drawn.where(_a.out_of_turn).values(NO_VERDICT))
     db.execute(drawn.values(drawn=None))
     db.execute(
         attempts.update().where(_a.id == sa.bindparam("attempt")),
@@ -51,22 +48,21 @@ def draw(db: sa.Connection, run: Run, request: AuditRequest, replaces: str | Non
 
 
 def next_due(db: sa.Connection, run: Run) -> int | None:
-    query = sa.select(_a.id).where(_a.run == run.id, derived.TO_AUDIT)
+    query = sa.select(_a.id).select_from(derived.ATTEMPTS).where(_a.run == run.id, derived.TO_AUDIT)
     due: int | None = db.scalar(query.order_by(_a.drawn).limit(1))
     return due
 
 
 def sample(db: sa.Connection, run: Run) -> Sample:
     """Any start of the order drawn is a random sample, but what is left after skipping is not."""
-    query = sa.select(*_a["stage", "verdict", "blind_verdict", "out_of_turn"])
-    query = query.where(_a.run == run.id, _a.drawn.is_not(None)).order_by(_a.drawn)
-    counted, waiting, out_of_turn, gap = [], 0, 0, False
-    for row in db.execute(query):
-        if row.blind_verdict is None:
-            gap = gap or row.stage != "failed"
-        elif gap and not row.out_of_turn:
+    query = sa.select(_a.stage, grades.c.score, derived.blind_review.c.score)
+    query = query.select_from(derived.ATTEMPTS).where(_a.run == run.id, _a.drawn.is_not(None))
+    counted, waiting, gap = [], 0, False
+    for stage, graded, reviewed in db.execute(query.order_by(_a.drawn)):
+        if reviewed is None:
+            gap = gap or stage != "failed"
+        elif gap:
             waiting += 1
-        elif row.stage == "judged":
-            counted.append((row.verdict == "correct", row.blind_verdict == "correct"))
-            out_of_turn += gap
-    return Sample(counted, waiting, out_of_turn)
+        elif stage == "judged":
+            counted.append((graded == 1, reviewed == 1))
+    return Sample(counted, waiting)

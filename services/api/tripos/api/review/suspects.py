@@ -79,7 +79,7 @@ def twins(db: sa.Connection, run: str, positions: Collection[int]) -> dict[int, 
 
 
 def _is_open(pool: SameAnswers) -> bool:
-    unreviewed = {each.verdict for each in pool if not each.override}
+    unreviewed = {each.verdict for each in pool if not each.reviewed}
     return "incorrect" in unreviewed and not any(each.verdict == "correct" for each in pool)
 
 

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query
 from tripos.api.db import runs
 from tripos.api.db.runs import Run
 from tripos.api.routes.context import Api, RunRef
-from tripos.api.runs import control
+from tripos.api.runs import control, regrading
 from tripos.api.runs.batches import with_judge_model
 from tripos.schema.settings import Budget, Judging, Prices
 from tripos.schema.summary import Summary
@@ -73,7 +73,7 @@ async def rejudge_run(run: RunRef, api: Api, judging: Judging | None = None) -> 
         owner = api.store.owner
         stopped = found.status != "running" or found.judging_only or owner.abandoned(found)
         chosen = with_judge_model(judging or found.judging, api.settings, found.settings.model)
-        control.rejudge(db, found, chosen)
+        regrading.rejudge(db, found, chosen)
         owner.start(db, found, judging_only=stopped)
 
     return await api.change(run, rejudge)

@@ -32,9 +32,10 @@ def review_attempt(
     run: RunRef, attempt: _AttemptId, review: ReviewRequest, api: Api, response: Response
 ) -> Attempt:
     """Give a person's verdict. It counts in the score, and survives re-judging. The header
-    `Tripos-Decision` names the decision."""
-    decision = api.store.change(lambda db: reviews.decide(db, runs.find(db, run), attempt, review))
-    response.headers["Tripos-Decision"] = decision
+    `Tripos-Decision` names the decision, and `Tripos-Covered` says how many attempts it covers."""
+    decided = api.store.change(lambda db: reviews.decide(db, runs.find(db, run), attempt, review))
+    response.headers["Tripos-Decision"] = decided.decision
+    response.headers["Tripos-Covered"] = str(decided.attempts)
     return api.store.attempt(run, attempt)
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from tripos.api.db.runs import Run
 from tripos.api.routes.context import Services
-from tripos.api.runs import submit
+from tripos.api.runs import matching
 from tripos.api.runs.batches import Batch
 from tripos.broker.base import BrokerDown, slots
 from tripos.schema.errors import InputError
@@ -24,7 +24,7 @@ async def check(api: Services, batch: Batch, status: Status) -> list[str]:
 
     def continued() -> Run | None:
         with api.store.read() as db:
-            earlier = submit.continued(db, batch)
+            earlier = matching.start_of(db, batch)
         return earlier.run if earlier else None
 
     run = await asyncio.to_thread(continued) if batch.resume and not batch.recorded else None

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import Annotated, Any, TypeVar
+from urllib.parse import quote
 
 from fastapi import APIRouter, Body, Form, Header, Response, UploadFile
 from fastapi.openapi.models import Example
@@ -56,17 +57,19 @@ async def submit_run(
     idempotency_key: _Key = None,
 ) -> Summary:
     """Start a run. The header `Tripos-Submission` says whether it was `created`, or is an earlier
-    one that was `resumed`, `extended` or `rejudged`. An invalid batch is refused whole."""
+    one that was `resumed`, `extended` or `rejudged`. `Tripos-Changes`, which is percent-encoded,
+    says how it differs from the run that it starts from. An invalid batch is refused whole."""
     status = await api.status() or Status(workers=[], queues={})
     batch = await asyncio.to_thread(
         batches.prepare, request, api.settings, status, _warner(response)
     )
     doubts = await served.check(api, batch, status)
-    run, submission = await asyncio.to_thread(
+    run, submission, changes = await asyncio.to_thread(
         api.store.change,
         lambda db: submit(db, batch, idempotency_key, api.store.owner, api.settings.home),
     )
     response.headers["Tripos-Submission"] = submission
+    response.headers["Tripos-Changes"] = quote(" ".join(changes), safe=" :,")
     response.headers["Location"] = f"/v1/runs/{run.id}"
     summary = await api.changed(run.id)
     summary.warnings = list(dict.fromkeys([*doubts, *summary.warnings]))

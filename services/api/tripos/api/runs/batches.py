@@ -1,19 +1,18 @@
 """Checks a submitted batch as a whole, and works out what identifies it."""
 
-import hashlib
-import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from tripos import problems as sources
+from tripos.api.runs import identity
 from tripos.runtime.settings import Settings
 from tripos.schema import advice, limits, solvers
 from tripos.schema.errors import InputError
 from tripos.schema.problem import Problem
 from tripos.schema.requests import RunRequest
-from tripos.schema.settings import SOLVERS, Judging, RunSettings, Solving
+from tripos.schema.settings import SOLVERS, Judging, RunSettings
 from tripos.schema.status import Status
 
 NO_MODEL = (
@@ -27,6 +26,8 @@ class Chosen(NamedTuple):
     """Those that pass the filters."""
     problems_hash: str
     sample: dict[int, Problem]
+    seen: dict[int, str]
+    contents: str
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,12 @@ class Batch:
     named: bool
     resume: bool
     problems_hash: str
-    fingerprint: str
-    """Equal for batches of the same problems, model, solver, prompts and sampling."""
+    seen: dict[int, str]
+    """For each of `problems`, a hash of what the solver sees of it."""
+    contents: str
+    """Equal for batches whose `problems` are the same in every field."""
+    filters: str
+    """The subjects, levels and ids that were asked for."""
     digest: str
     """Equal for equal requests."""
 
@@ -56,14 +61,9 @@ class Batch:
     def judging(self) -> Judging:
         return Judging(**{name: getattr(self.settings, name) for name in Judging.model_fields})
 
-    def matches(self, fingerprint: str, model: str | None) -> bool:
-        """Whether a stored run has this batch's identity. Either may have named no model when no
-        worker was up, and then stands for the model that the other has."""
-        ours = self.settings.model
-        if ours and model and ours != model:
-            return fingerprint == self.fingerprint
-        alike = (self.settings.model_copy(update={"model": m}) for m in (ours or model, None))
-        return fingerprint in (_fingerprint(self.problems_hash, each) for each in alike)
+    @cached_property
+    def fingerprint(self) -> str:
+        return identity.fingerprint(self.settings)
 
     def repeats(self, problem: Problem) -> int:
         return len(problem.recorded) if self.recorded else self.settings.repeat
@@ -76,12 +76,13 @@ def choose(request: RunRequest, warn: Callable[[str], None]) -> Chosen:
     kept = sources.select(given, subjects=request.subjects, levels=request.levels, ids=request.ids)
     if not kept:
         raise InputError("No problem matches the filters.")
-    problems_hash = _hash(
-        [p.id, p.problem, p.reference, p.subject, p.level, p.recorded if recorded else []]
-        for p in kept
-    )
     sample = {at: kept[at] for at in sources.subsample(kept, request.subsample, request.seed)}
-    return Chosen(kept, problems_hash, sample)
+    seen = {at: identity.seen(problem, recorded=recorded) for at, problem in sample.items()}
+    contents = identity.hashed(
+        [at, p.id, seen[at], p.subject, p.level, identity.answer_key(p), p.metadata]
+        for at, p in sample.items()
+    )
+    return Chosen(kept, identity.problems_hash(kept, recorded=recorded), sample, seen, contents)
 
 
 def prepare(
@@ -96,7 +97,7 @@ def prepare(
     solvers.check(request.solver, traits, dict(request))
     for text in advice.about(request):
         warn(text)
-    kept, problems_hash, sample = chosen or choose(request, warn)
+    kept, problems_hash, sample, seen, contents = chosen or choose(request, warn)
     values = {name: getattr(request, name) for name in RunSettings.model_fields}
     if recorded:
         values["repeat"] = _recorded_repeat(request.repeat, kept)
@@ -116,8 +117,10 @@ def prepare(
         named=request.name is not None,
         resume=request.name is not None if request.resume is None else request.resume,
         problems_hash=problems_hash,
-        fingerprint=_fingerprint(problems_hash, settings),
-        digest=_hash(
+        seen=seen,
+        contents=contents,
+        filters=identity.hashed([request.subjects, request.levels, request.ids])[:32],
+        digest=identity.hashed(
             [problems_hash, request.model_dump(exclude={"problems"}, exclude_defaults=True)]
         ),
     )
@@ -174,16 +177,3 @@ def _recorded_repeat(asked: int, problems: list[Problem]) -> int:
             "problem. Leave it out."
         )
     return most
-
-
-def _fingerprint(problems_hash: str, settings: RunSettings) -> str:
-    # Stored fingerprints must match in later versions, which may have more settings.
-    solving = settings.model_dump(include=set(Solving.model_fields), exclude_defaults=True)
-    return _hash([problems_hash, solving])
-
-
-def _hash(values: Iterable[object]) -> str:
-    digest = hashlib.sha256()
-    for value in values:
-        digest.update(json.dumps(value, sort_keys=True).encode() + b"\n")
-    return digest.hexdigest()

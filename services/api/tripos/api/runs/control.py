@@ -1,17 +1,15 @@
-"""What a person does to a run: pause, cancel, resume, retry, re-judge, delete."""
+"""What a person does to a run: pause, cancel, resume, retry, delete."""
 
 import sqlalchemy as sa
 
-from tripos.api.db import runs, schema
+from tripos.api.db import derived, runs, schema
 from tripos.api.db.runs import Run
-from tripos.api.db.schema import attempts, earlier_verdicts, steps, transcripts
+from tripos.api.db.schema import attempts
 from tripos.api.scheduling import flight
 from tripos.api.scheduling.leases import Owner
 from tripos.api.scoring import tally
-from tripos.schema.settings import Judging
 
 _a = attempts.c
-_KEPT = ("verdict", "extracted", "reason", "approximate", "decided_by")
 
 
 def pause(db: sa.Connection, run: Run) -> None:
@@ -26,10 +24,12 @@ def cancel(db: sa.Connection, run: Run) -> None:
 
 def retry(db: sa.Connection, run: Run) -> None:
     """Failed attempts wait again. One that has a response is only judged again."""
-    stage = sa.case((_a.ending.is_(None), "pending"), else_="solved")
-    update = attempts.update().where(_a.run == run.id, _a.stage == "failed")
-    update = update.values(stage=stage, error=None, strikes=None)
-    positions = db.scalars(update.returning(_a.position)).all()
+    failed = (_a.run == run.id) & (_a.stage == "failed")
+    if run.settings.is_recorded:
+        failed &= derived.HAS_RESPONSE  # Nothing can make up for what a log lacks.
+    positions = db.scalars(sa.select(_a.position).where(failed)).all()
+    stage = sa.case((derived.HAS_RESPONSE, "solved"), else_="pending")
+    db.execute(attempts.update().where(failed).values(stage=stage, error=None, strikes=None))
     tally.recount(db, run, positions)
 
 
@@ -59,32 +59,17 @@ def end_retry(db: sa.Connection, run: Run) -> None:
         runs.save(db, run)
 
 
-def rejudge(db: sa.Connection, run: Run, judging: Judging) -> None:
-    """Every stored response waits for a new verdict. Old verdicts and reviews are kept."""
-    judged = (_a.run == run.id) & (_a.stage == "judged")
-    old = sa.literal(run.judging.model_dump(mode="json"), sa.JSON)
-    db.execute(
-        earlier_verdicts.insert().from_select(
-            ["attempt", *_KEPT, "judging"], sa.select(_a.id, *_a[_KEPT], old).where(judged)
-        )
-    )
-    blank = dict.fromkeys((*_KEPT, "fault", "vote", "disputed", "job", "error", "alone", "strikes"))
-    update = attempts.update().where(_a.run == run.id, _a.ending.is_not(None))
-    update = update.values(
-        stage="solved", previous=sa.func.coalesce(_a.verdict, _a.previous), **blank
-    )
-    positions = set(db.scalars(update.returning(_a.position)))
-    run.change(**runs.part(judging, Judging))
-    run.judge_controls = None
-    run.gate = run.gate and run.gate.afresh()
-    tally.recount(db, run, positions)
-
-
 def delete(db: sa.Connection, run: Run) -> set[str]:
     """Gives the ids to abort: the run's own, and those of the jobs that it had in flight."""
     jobs = flight.jobs(db, [run.id])
     its_attempts = sa.select(_a.id).where(_a.run == run.id)
-    for table in (transcripts, steps, earlier_verdicts):
+    for table in (
+        schema.responses,
+        schema.transcripts,
+        schema.steps,
+        schema.grades,
+        schema.reviews,
+    ):
         db.execute(table.delete().where(table.c.attempt.in_(its_attempts)))
     for table in (attempts, schema.scores, schema.problems, schema.submissions):
         db.execute(table.delete().where(table.c.run == run.id))

@@ -11,21 +11,29 @@ import sqlalchemy as sa
 
 from tripos.api.db import derived
 from tripos.api.db.runs import Run
-from tripos.api.db.schema import attempts, earlier_verdicts, problems, scores, transcripts
+from tripos.api.db.schema import attempts, grades, problems, responses, scores, transcripts
 from tripos.api.runs import search
+from tripos.schema.answer_key import AnswerKey
 from tripos.schema.attempts import Attempt, AttemptFilter
 from tripos.schema.blobs import unpack
+from tripos.schema.grade import decision_of
 from tripos.schema.metadata import of_repeat
 
 _a, _p, _s, _t = attempts.c, problems.c, scores.c, transcripts.c
+_r, _g, _review = responses.c, grades.c, derived.review.c
 _PASS_RATE = sa.cast(_s.correct, sa.Double) / sa.func.nullif(
     sa.cast(_s.correct + _s.incorrect + _s.undecided, sa.Double), 0, type_=sa.Double
 )
-_SIZES = sa.select(
-    _t.attempt,
-    sa.func.coalesce(sa.func.length(_t.response), 0)
-    + sa.func.coalesce(sa.func.length(_t.messages), 0),
-).where(_t.attempt.in_(sa.bindparam("ids")))
+_SIZES = (
+    sa.select(
+        _a.id,
+        sa.func.coalesce(sa.func.length(_r.text), 0)
+        + sa.func.coalesce(sa.func.length(_t.messages), 0),
+    )
+    .outerjoin(responses, _r.attempt == _a.id)
+    .outerjoin(transcripts, _t.attempt == _a.id)
+    .where(_a.id.in_(sa.bindparam("ids")))
+)
 _ONLY = {
     "to_review": derived.TO_REVIEW,
     "to_audit": derived.TO_AUDIT,
@@ -34,22 +42,30 @@ _ONLY = {
 }
 _BRIEF = (
     sa.select(
-        attempts,
-        *_p["subject", "level", "problem", "reference", "metadata"],
+        *_a["id", "repeat", "stage", "usage", "error"],
+        *_p["subject", "level", "problem", "reference", "answer_key", "metadata"],
         _p.id.label("problem_id"),
-        _t.response,
-        derived.VERDICT.label("final"),
+        *_r["ending", "text"],
+        *_g["extracted", "reason", "approximate", "disputed", "decided_by", "fault", "details"],
+        _g.score.label("machine_score"),
+        *_review["note", "at", "decision"],
+        _review.score.label("review_score"),
+        derived.blind_review.c.score.label("blind_score"),
+        derived.blind_review.c.note.label("blind_note"),
+        derived.SCORE.label("score"),
+        derived.VERDICT.label("verdict"),
+        derived.GRADERS_VERDICT.label("machine_verdict"),
         derived.LOSS.label("loss"),
     )
-    .join_from(attempts, problems, (_p.run == _a.run) & (_p.position == _a.position))
-    .outerjoin(transcripts, _t.attempt == _a.id)
+    .select_from(derived.ATTEMPTS)
+    .join(problems, (_p.run == _a.run) & (_p.position == _a.position))
     .where(_a.id.in_(sa.bindparam("ids")))
 )
-_WHOLE = _BRIEF.add_columns(_t.messages)
+_WHOLE = _BRIEF.add_columns(_t.messages).outerjoin(transcripts, _t.attempt == _a.id)
 _EARLIER = (
-    earlier_verdicts.select()
-    .where(earlier_verdicts.c.attempt.in_(sa.bindparam("ids")))
-    .order_by(earlier_verdicts.c.id)
+    grades.select()
+    .where(_g.attempt.in_(sa.bindparam("ids")), _g.judging.is_not(None))
+    .order_by(_g.number)
 )
 
 
@@ -95,6 +111,7 @@ def examples(db: sa.Connection, run: str, count: int) -> list[int]:
     """Attempts that show a run: lost ones first, each kind of loss in turn, from all over the run,
     and one of each problem before a second of any."""
     query = sa.select(sa.func.min(_a.id), _a.position, derived.LOSS.label("loss"))
+    query = query.select_from(derived.ATTEMPTS)
     query = query.where(_a.run == run, _a.stage.in_(["judged", "failed"]))
     rows = list(db.execute(query.group_by("position", "loss").order_by("position", "loss")))
     random.Random(0).shuffle(rows)
@@ -111,7 +128,8 @@ def after(
 ) -> Sequence[sa.Row[int, int, int]]:
     """The id, position and repeat of the next attempts beyond a position and repeat."""
     beyond = sa.tuple_(_a.position, _a.repeat) > place
-    query = sa.select(_a.id, _a.position, _a.repeat).where(*_conditions(run, wanted), beyond)
+    query = sa.select(_a.id, _a.position, _a.repeat).select_from(_tables(wanted))
+    query = query.where(*_conditions(run, wanted), beyond)
     return db.execute(query.order_by(_a.position, _a.repeat).limit(limit)).all()
 
 
@@ -122,8 +140,11 @@ def belongs(db: sa.Connection, run: str, attempt: int) -> bool:
 def load(db: sa.Connection, ids: Sequence[int], *, whole: bool, blind: bool) -> Iterator[Attempt]:
     """The rows are read at once. Each is unpacked only when its turn comes."""
     earlier = defaultdict(list)
-    for verdict in db.execute(_EARLIER, {"ids": ids}).mappings():
-        earlier[verdict["attempt"]].append(dict(verdict))
+    for grade in db.execute(_EARLIER, {"ids": ids}).mappings():
+        answer = grade["answer_key"] and AnswerKey(**grade["answer_key"]).reference
+        earlier[grade["attempt"]].append(
+            {**grade, "verdict": decision_of(grade["score"]), "answer": answer or None}
+        )
     found = db.execute(_WHOLE if whole else _BRIEF, {"ids": ids}).mappings()
     rows = {row["id"]: row for row in found}
 
@@ -158,7 +179,12 @@ def _tallied(run: Run, wanted: AttemptFilter) -> int | None:
 
 def _select(run: str, wanted: AttemptFilter) -> sa.Select[int]:
     order = _a["drawn",] if wanted.only == "to_audit" else _a["position", "repeat"]
-    return sa.select(_a.id).where(*_conditions(run, wanted)).order_by(*order)
+    query = sa.select(_a.id).select_from(_tables(wanted))
+    return query.where(*_conditions(run, wanted)).order_by(*order)
+
+
+def _tables(wanted: AttemptFilter) -> sa.FromClause:
+    return derived.ATTEMPTS if wanted.verdict or wanted.loss or wanted.only else attempts
 
 
 def _searched(
@@ -191,7 +217,7 @@ def _conditions(run: str, wanted: AttemptFilter) -> list[sa.ColumnElement[bool]]
 
 def _work(row: Mapping[Any, Any], whole: bool) -> dict[str, Any]:
     same = ("id", "problem_id", "repeat", "problem", "subject", "level", "ending", "error")
-    response, messages = unpack(row["response"]), unpack(row.get("messages")) or []
+    response, messages = unpack(row["text"]), unpack(row.get("messages")) or []
     if whole and not messages and row["ending"] in ("recorded", "truncated"):
         messages = [
             {"role": "user", "content": row["problem"]},
@@ -200,6 +226,7 @@ def _work(row: Mapping[Any, Any], whole: bool) -> dict[str, Any]:
     return {name: row[name] for name in same} | {
         "status": "judging" if row["stage"] == "solved" else row["stage"],
         "answer": row["reference"],
+        "answer_key": row["answer_key"],
         "metadata": of_repeat(row["metadata"] or {}, row["repeat"]),
         "usage": row["usage"] or {},
         "response": response,
@@ -208,18 +235,24 @@ def _work(row: Mapping[Any, Any], whole: bool) -> dict[str, Any]:
 
 
 def _judgement(row: Mapping[Any, Any]) -> dict[str, Any]:
-    fields = {name: row[name] for name in ("extracted", "reason", "approximate", "loss")}
+    same = ("verdict", "score", "machine_verdict", "machine_score", "extracted", "reason")
+    fields = {name: row[name] for name in (*same, "approximate", "loss")}
+    reviewed = row["review_score"] is not None
     fields.update(
-        verdict=row["final"],
-        machine_verdict=row["verdict"],
-        decided_by="human" if row["override"] and row["final"] else row["decided_by"],
-        fault=row["fault"] if row["final"] == "incorrect" else None,
+        decided_by="human" if reviewed and row["verdict"] else row["decided_by"],
+        fault=row["fault"] if row["verdict"] == "incorrect" else None,
         disputed=bool(row["disputed"]),
+        details=row["details"] or {},
     )
-    if row["override"]:
-        at = datetime.fromtimestamp(row["reviewed_at"], UTC)
-        fields["review"] = {"verdict": row["override"], "note": row["note"], "at": at}
-        fields["review"]["decision"] = row["decision"]
-    if row["blind_verdict"]:
-        fields["blind_review"] = {"verdict": row["blind_verdict"], "note": row["blind_note"]}
+    if reviewed:
+        fields["review"] = _review_of(row["review_score"], row["note"]) | {
+            "at": datetime.fromtimestamp(row["at"], UTC),
+            "decision": row["decision"],
+        }
+    if row["blind_score"] is not None:
+        fields["blind_review"] = _review_of(row["blind_score"], row["blind_note"])
     return fields
+
+
+def _review_of(score: float, note: str) -> dict[str, Any]:
+    return {"verdict": decision_of(score), "score": score, "note": note}

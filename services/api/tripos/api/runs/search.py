@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator
 
 import sqlalchemy as sa
 
-from tripos.api.db.schema import attempts, problems, transcripts
+from tripos.api.db.schema import attempts, problems, responses
 
 _ROWS_AT_ONCE = 2000
-_a, _p, _t = attempts.c, problems.c, transcripts.c
+_a, _p = attempts.c, problems.c
 
 
 def in_problems(db: sa.Connection, run: str, phrase: str) -> set[int]:
@@ -26,8 +26,9 @@ def in_problems(db: sa.Connection, run: str, phrase: str) -> set[int]:
 def in_attempts(db: sa.Connection, run: str, phrase: str, among: sa.Select[int]) -> Iterator[int]:
     """Those of the ids that `among` selects, in its order, whose problem or response holds it."""
     positions, holds = in_problems(db, run, phrase), _finder(phrase.lower())
-    query = among.add_columns(_a.position, _t.response)
-    query = query.outerjoin_from(attempts, transcripts, _t.attempt == _a.id)
+    its = responses.alias().c
+    text = sa.select(its.text).where(its.attempt == _a.id).scalar_subquery()
+    query = among.add_columns(_a.position, text)
     with db.execute(query.execution_options(yield_per=_ROWS_AT_ONCE)) as rows:
         for attempt, position, blob in rows:
             if position in positions or (blob and holds(blob)):

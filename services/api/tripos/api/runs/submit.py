@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -10,92 +11,94 @@ import sqlalchemy as sa
 
 from tripos.api.db import runs, schema
 from tripos.api.db.runs import Run
-from tripos.api.db.schema import attempts, problems, scores, submissions, transcripts
+from tripos.api.db.schema import attempts, problems, responses, scores, submissions
 from tripos.api.errors import Conflict
-from tripos.api.runs import control
+from tripos.api.runs import control, copies, identity, matching, regrading
 from tripos.api.runs.batches import Batch
+from tripos.api.runs.matching import Earlier, Original
+from tripos.api.runs.regrading import Given
 from tripos.api.scheduling import order
 from tripos.api.scheduling.leases import Owner
 from tripos.api.scoring import gate, tally
 from tripos.schema import folders
 from tripos.schema.blobs import pack
-from tripos.schema.message import Ending
-from tripos.schema.metadata import is_cut_off, of_repeat
-from tripos.schema.problem import Problem
+from tripos.schema.metadata import error_of, is_cut_off, of_repeat, usage_of
 
 Submission = Literal["created", "resumed", "extended", "rejudged"]
 _a, _s = attempts.c, scores.c
 
 
-class Earlier(NamedTuple):
-    """A stored run that is a part of a batch, or all of it."""
-
+class Submitted(NamedTuple):
     run: Run
-    positions: set[int]
-
-    def extends(self, batch: Batch) -> bool:
-        more = len(batch.problems) > len(self.positions)
-        return more or batch.settings.repeat > self.run.settings.repeat
-
-    def rejudges(self, batch: Batch) -> bool:
-        return batch.judging != self.run.judging
+    submission: Submission
+    changes: Sequence[str] = ()
+    """How the batch differs from the stored run that it starts from, as sentences."""
 
 
-def submit(
-    db: sa.Connection, batch: Batch, key: str | None, owner: Owner, home: Path
-) -> tuple[Run, Submission]:
+def submit(db: sa.Connection, batch: Batch, key: str | None, owner: Owner, home: Path) -> Submitted:
     if key and (sent := db.execute(submissions.select().filter_by(key=key)).first()):
         if sent.digest != batch.digest:
             raise Conflict("This Idempotency-Key was already used for a different request.")
-        return runs.find(db, sent.run), "resumed"
-    run, submission = carry_on(db, batch, continued(db, batch), owner, home)
+        return Submitted(runs.find(db, sent.run), "resumed")
+    submitted = carry_on(db, batch, matching.start_of(db, batch), owner, home)
     if key:
-        db.execute(submissions.insert().values(key=key, run=run.id, digest=batch.digest))
-    return run, submission
-
-
-def continued(db: sa.Connection, batch: Batch) -> Earlier | None:
-    return next(iter(parts_of(db, batch)), None) if batch.resume else None
-
-
-def parts_of(db: sa.Connection, batch: Batch) -> list[Earlier]:
-    """The runs that the batch could carry on, from the one that leaves least to do."""
-    found = []
-    for run in runs.where(db, schema.runs.c.problems_hash == batch.problems_hash):
-        if not batch.matches(run.fingerprint, run.settings.model):
-            continue
-        if batch.named and batch.stem not in (run.name, run.stem):
-            continue
-        has = set(db.scalars(sa.select(_s.position).where(_s.run == run.id)))
-        if run.settings.repeat <= batch.settings.repeat and has <= batch.problems.keys():
-            found.append(Earlier(run, has))
-    return sorted(found, key=lambda e: (-e.run.total, e.rejudges(batch), batch.stem != e.run.name))
+        db.execute(submissions.insert().values(key=key, run=submitted.run.id, digest=batch.digest))
+    return submitted
 
 
 def carry_on(
-    db: sa.Connection, batch: Batch, earlier: Earlier | None, owner: Owner, home: Path
-) -> tuple[Run, Submission]:
-    """Start the batch: as a new run, unless there is an `earlier` one."""
+    db: sa.Connection, batch: Batch, start: Earlier | Original | None, owner: Owner, home: Path
+) -> Submitted:
+    """Start the batch: as a new run, unless it starts from an `Earlier` one."""
     submission: Submission
-    if earlier is None:
-        run, submission = _create(db, batch, home), "created"
-        _add_attempts(db, run, batch, set())
-    else:
-        run, submission = earlier.run, "resumed"
-        control.retry(db, run)
-        if earlier.rejudges(batch):
-            control.rejudge(db, run, batch.judging)
-            submission = "rejudged"
-        if earlier.extends(batch):
-            _add_attempts(db, run, batch, earlier.positions)
+    if isinstance(start, Earlier):
+        submission = "rejudged" if start.rejudges(batch) else "resumed"
+        run, changes, corrected = start.run, [], _bring_up_to_date(db, start, batch)
+        if start.extends(batch):
+            _add_attempts(db, run, batch, set(start.positions.values()))
             submission = "extended"
+        if added := len(batch.problems) - len(start.positions):
+            changes.append(f"Problems added: {added:,}.")
+    else:
+        run, submission, changes, corrected = _create(db, batch, home), "created", [], 0
+        _add_attempts(db, run, batch, set())
+        if start:
+            corrected = copies.copy(db, start, run)
+            changes.append(f"Responses reused from run {start.run.name}: {start.responses:,}.")
+    if corrected:
+        changes.append(f"Problems whose reference changed, which are graded again: {corrected:,}.")
     run.settings = batch.settings.model_copy(
         update={"model": batch.settings.model or run.settings.model}
+    )
+    run.problems_hash, run.contents, run.filters = (
+        batch.problems_hash,
+        batch.contents,
+        batch.filters,
     )
     run.budget_suite = None
     owner.start(db, run)
     gate.begin(db, run)
-    return run, submission
+    return Submitted(run, submission, changes)
+
+
+def _bring_up_to_date(db: sa.Connection, earlier: Earlier, batch: Batch) -> int:
+    """Give the run the batch's grader, order, ids and answer keys. Gives how many keys changed."""
+    run, kept = earlier.run, {at: batch.problems[at] for at in earlier.positions.values()}
+    control.retry(db, run)
+    if run.contents == batch.contents and not earlier.rejudges(batch):
+        return 0
+    moves = [{"old": old, "new": -1 - new} for old, new in earlier.positions.items() if old != new]
+    # By way of negative positions, since no two problems may ever share one.
+    for table in (problems, scores, attempts) if moves else ():
+        its, position = table.update().filter_by(run=run.id), table.c.position
+        its_one = its.where(position == sa.bindparam("old"))
+        db.execute(its_one.values(position=sa.bindparam("new")), moves)
+        db.execute(its.where(position < 0).values(position=-1 - position))
+    rename = problems.update().filter_by(run=run.id, position=sa.bindparam("at"))
+    db.execute(rename, [{"at": at, "id": problem.id} for at, problem in kept.items()])
+    keys = {at: Given(identity.answer_key(p), p.metadata or None) for at, p in kept.items()}
+    run.revision += 1
+    return regrading.update(db, run, batch.judging, keys)
 
 
 def _create(db: sa.Connection, batch: Batch, home: Path) -> Run:
@@ -129,9 +132,11 @@ def _add_attempts(db: sa.Connection, run: Run, batch: Batch, has: set[int]) -> N
                 "id": p.id,
                 "problem": p.problem,
                 "reference": p.reference,
+                "answer_key": identity.answer_key(p),
+                "seen": batch.seen[at],
                 "metadata": p.metadata or None,
             }
-            for p in new.values()
+            for at, p in new.items()
         )
         db.execute(scores.insert(), [k | c for k, c in zip(keys, places, strict=True)])
         db.execute(problems.insert(), [k | c for k, c in zip(keys, texts, strict=True)])
@@ -164,21 +169,27 @@ def _add_pending(db: sa.Connection, run: Run) -> None:
     db.execute(attempts.insert().from_select(columns, rows))
 
 
-def _ending(problem: Problem, repeat: int) -> Ending:
-    return "truncated" if is_cut_off(of_repeat(problem.metadata, repeat)) else "recorded"
-
-
 def _add_recorded(db: sa.Connection, run: Run, batch: Batch, positions: list[int]) -> None:
-    responses = {at: batch.problems[at].recorded for at in positions}
+    """A request that the log's own harness could not complete is a failed attempt."""
     places = dict(db.execute(sa.select(_s.position, _s.place).where(_s.run == run.id)).all())
-    rows = [
-        {"run": run.id, "position": at, "place": places[at], "repeat": n}
-        | {"stage": "solved", "ending": _ending(batch.problems[at], n)}
-        for at in positions
-        for n in range(len(responses[at]))
-    ]
-    made = db.execute(attempts.insert().returning(_a.id, _a.position, _a.repeat), rows).all()
-    db.execute(
-        transcripts.insert(),
-        [{"attempt": id_, "response": pack(responses[at][n])} for id_, at, n in made],
-    )
+    rows, texts = [], {}
+    for at in positions:
+        for repeat, text in enumerate(batch.problems[at].recorded):
+            metadata = of_repeat(batch.problems[at].metadata, repeat)
+            error = error_of(batch.problems[at].metadata, repeat)
+            rows.append(
+                {"run": run.id, "position": at, "place": places[at], "repeat": repeat}
+                | {"stage": "failed" if error else "solved", "error": error}
+                | {"usage": usage_of(metadata)}
+            )
+            if not error:
+                texts[at, repeat] = "truncated" if is_cut_off(metadata) else "recorded", text
+    if rows:
+        db.execute(attempts.insert(), rows)
+    made = db.execute(sa.select(_a.id, _a.position, _a.repeat).where(_a.run == run.id))
+    answered = [(id_, *texts[at, repeat]) for id_, at, repeat in made if (at, repeat) in texts]
+    if answered:
+        db.execute(
+            responses.insert(),
+            [{"attempt": id_, "ending": end, "text": pack(text)} for id_, end, text in answered],
+        )

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from tripos.api.db.runs import Run, part
-from tripos.api.db.schema import attempts, problems, transcripts
+from tripos.api.db.schema import attempts, problems, responses
 from tripos.api.scheduling import order, steps
 from tripos.api.scheduling.flight import STAGES
 from tripos.schema.blobs import unpack
 from tripos.schema.jobs import Job, JudgeJob, Role, SolveJob, Ticket
+from tripos.schema.metadata import of_repeat
 from tripos.schema.problem import GradeItem
 from tripos.schema.served import ANY
 from tripos.schema.settings import Sampling
@@ -19,17 +20,17 @@ BATCH = 64
 """Responses in one judge job, when only the rules judge: a job costs more than a verdict."""
 _BATCH_CHARS = 1_000_000
 
-_a, _p, _t = attempts.c, problems.c, transcripts.c
+_a, _p, _r = attempts.c, problems.c, responses.c
 _WAITING = (
-    sa.select(_a.id, _a.strikes, _p.problem)
+    sa.select(*_a["id", "repeat", "strikes", "tries"], _p.problem)
     .join_from(attempts, problems, (_p.run == _a.run) & (_p.position == _a.position))
-    .outerjoin(transcripts, _t.attempt == _a.id)
     .where(_a.run == sa.bindparam("id"), _a.stage == sa.bindparam("waiting"))
     .order_by(_a.repeat, _a.place)
     .limit(sa.bindparam("limit"))
 )
-_TO_SOLVE = _WAITING.add_columns(_a.repeat, _a.tries, _t.checkpoint)
-_TO_JUDGE = _WAITING.add_columns(_p.reference, _t.response, _a.alone, _a.ending)
+_TO_JUDGE = _WAITING.join(responses, _r.attempt == _a.id).add_columns(
+    _a.alone, *_p["reference", "answer_key", "metadata"], *_r["text", "ending"]
+)
 _ALONE, _NOT_ALONE = _TO_JUDGE.where(_a.alone), _TO_JUDGE.where(_a.alone.is_not(True))
 _SEND = attempts.update().where(_a.id == sa.bindparam("attempt"))
 
@@ -39,7 +40,7 @@ def solve_jobs(db: sa.Connection, run: Run, limit: int) -> Sequence[Job]:
     # A run keeps the prompts that it began with, even if an upgrade changes the defaults.
     prompts = (run.provenance[0].prompts if run.provenance else {}) | settings.prompts
     sampling = Sampling(**part(settings, Sampling))
-    query = _TO_SOLVE.where(_a.retried) if run.returns_to else _TO_SOLVE
+    query = _WAITING.where(_a.retried) if run.returns_to else _WAITING
     rows = db.execute(query, {"id": run.id, "waiting": "pending", "limit": limit}).all()
     taken = steps.load(db, [row.id for row in rows if row.tries])
     jobs = [
@@ -57,10 +58,8 @@ def solve_jobs(db: sa.Connection, run: Run, limit: int) -> Sequence[Job]:
             template=settings.template,
             shots=settings.shots,
             session=settings.session,
-            edition=run.edition,
             served=None if ANY in settings.tags.items() else run.served,
             seed=order.sampling_seed(settings.sampling_seed, row.repeat),
-            checkpoint=unpack(row.checkpoint),
             steps=taken.get(row.id, []),
         )
         for row in rows
@@ -92,8 +91,9 @@ def _judge_jobs(
     for row in db.execute(query, which).all():
         item = GradeItem(
             problem=row.problem,
-            answer=row.reference,
-            response=unpack(row.response),
+            **row.answer_key,
+            metadata=of_repeat(row.metadata or {}, row.repeat),
+            response=unpack(row.text),
             cut_off=row.ending == "truncated",
         )
         if room <= 0 or row.alone or len(jobs[-1].items) == size:
@@ -109,7 +109,9 @@ def _judge_jobs(
         jobs[-1].ticket.strikes = max(jobs[-1].ticket.strikes, row.strikes or 0)
         jobs[-1].items.append(item)
         room -= len(item.response) + len(row.problem) + len(row.reference)
+    taken = steps.load(db, [job.ticket.attempts[0] for job in jobs if not rules_only])
     for job in jobs:
+        job.ticket.role, job.steps = "judge", taken.get(job.ticket.attempts[0], [])
         job.prices, job.priced_model = run.settings.prices, run.settings.model
         job.wants_controls = run.judge_controls is None
     return _sent(db, "judge", jobs)

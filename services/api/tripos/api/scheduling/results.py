@@ -3,13 +3,13 @@
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import zip_longest
 
 import sqlalchemy as sa
 
-from tripos.api.db import runs
+from tripos.api.db import derived, runs
 from tripos.api.db.runs import Run
-from tripos.api.db.schema import attempts, transcripts
+from tripos.api.db.schema import attempts, grades, responses, transcripts
+from tripos.api.review import reviews
 from tripos.api.scheduling import steps
 from tripos.api.scheduling.steps import Row
 from tripos.api.scoring import gate, tally
@@ -25,20 +25,20 @@ from tripos.schema.jobs import (
     Returned,
     Solved,
 )
+from tripos.schema.usage import Usage
 
 log = logging.getLogger(__name__)
 _MAX_NOTED = 20
 
 _a = attempts.c
-_WRITTEN = (
-    *("stage", "job", "alone", "ending", "usage", "error", "verdict", "extracted", "reason"),
-    *("approximate", "decided_by", "fault", "vote", "disputed", "strikes", "tries"),
-)
-_SELECT = sa.select(*_a["id", "run", "position", *_WRITTEN]).where(_a.id.in_(sa.bindparam("ids")))
+_WRITTEN = ("stage", "job", "alone", "usage", "error", "strikes", "tries")
+_SELECT = sa.select(
+    *_a["id", "run", "position", "grading", *_WRITTEN], derived.HAS_RESPONSE.label("answered")
+).where(_a.id.in_(sa.bindparam("ids")))
 _UPDATE = attempts.update().where(_a.id == sa.bindparam("attempt"))
 _FORGET = transcripts.delete().where(transcripts.c.attempt.in_(sa.bindparam("ids")))
-_INSERT = transcripts.insert()
-_CHECKPOINT = sa.select(transcripts.c.checkpoint).where(transcripts.c.attempt == sa.bindparam("id"))
+_INSERT = {table: table.insert() for table in (responses, transcripts, grades)}
+_GRADE = {"score", "extracted", "reason", "approximate", "decided_by", "fault"}
 
 
 def record(db: sa.Connection, run: Run, results: Sequence[Result]) -> set[str]:
@@ -46,28 +46,34 @@ def record(db: sa.Connection, run: Run, results: Sequence[Result]) -> set[str]:
     ids = list({attempt for result in results for attempt in result.ticket.attempts})
     found = db.execute(_SELECT, {"ids": ids}).mappings()
     rows = {row["id"]: dict(row) for row in found if row["run"] == run.id}
-    changes = _Changes(db, run)
+    changes = _Changes(run)
     for result in results:
         if all(attempt in rows for attempt in result.ticket.attempts):
             changes.apply(result, [rows[attempt] for attempt in result.ticket.attempts])
-    if changes.transcripts:
-        db.execute(_FORGET, {"ids": list(changes.transcripts)})
-        db.execute(_INSERT, list(changes.transcripts.values()))
+    if forgotten := changes.new[transcripts]:
+        db.execute(_FORGET, {"ids": list(forgotten)})
     steps.store(db, changes.steps, changes.over)
     if changed := changes.rows.values():
         updates = [{"attempt": row["id"], **{c: row[c] for c in _WRITTEN}} for row in changed]
         with tally.changing(db, run, {row["id"]: row["position"] for row in changed}):
             db.execute(_UPDATE, updates)
+            for table, new in changes.new.items():
+                if new:
+                    db.execute(_INSERT[table], list(new.values()))
+            if run.tally.get("reviewed"):
+                first = {at for at, grade in changes.new[grades].items() if not grade["number"]}
+                reviews.cover_later_repeats(db, run, first)
         gate.check(db, run)
         runs.save(db, run)
     return changes.needless
 
 
 class _Changes:
-    def __init__(self, db: sa.Connection, run: Run) -> None:
-        self._db, self.run = db, run
+    def __init__(self, run: Run) -> None:
+        self.run = run
         self.rows: dict[int, Row] = {}
-        self.transcripts: dict[int, Row] = {}
+        self.new: dict[sa.Table, dict[int, Row]] = {table: {} for table in _INSERT}
+        """The rows to add to each table, by attempt."""
         self.steps: defaultdict[int, list[bytes]] = defaultdict(list)
         self.over: set[int] = set()
         """The attempts whose steps are of no more use."""
@@ -84,17 +90,18 @@ class _Changes:
             outcome = self._foreign(rows[0], outcome) or outcome
         if isinstance(outcome, Returned):
             pass
-        elif stages == {"judging"} and isinstance(outcome, Judged | Failed | Blocked):
-            self._judged(rows, outcome)
+        elif stages == {"judging"} or result.ticket.role == "judge":
+            self._grading(rows, job, outcome, awaited=stages == {"judging"})
         elif len(rows) != 1 or isinstance(outcome, Judged) or steps.has_ended(rows[0], job):
             return
         elif isinstance(outcome, Held):
             self._held(rows[0], job)
         elif isinstance(outcome, Progress):
-            new = steps.advance(rows[0], job, outcome)
-            if rows[0]["ending"] is None:
+            new, spent = steps.advance(rows[0], job, outcome)
+            steps.charge(rows[0], spent)
+            if not rows[0]["answered"]:
                 self.steps[rows[0]["id"]] += new
-        elif isinstance(outcome, Solved) or rows[0]["ending"] is None:
+        elif isinstance(outcome, Solved) or not rows[0]["answered"]:
             self._ended(rows[0], job, outcome, awaited=stages == {"solving"})
         if isinstance(outcome, Blocked) and None not in stages:
             if self.run.status == "running":
@@ -122,7 +129,7 @@ class _Changes:
 
     def _held(self, row: Row, job: str) -> None:
         """Its worker was not dead after all, and keeps the job unless another has begun it."""
-        if row["ending"] is None and row["job"] != job:
+        if not row["answered"] and row["job"] != job:
             row["strikes"] = max(0, (row["strikes"] or 0) - 1)
             if row["stage"] == "pending" and self.run.owner:
                 row.update(stage="solving", job=job)
@@ -131,32 +138,29 @@ class _Changes:
         self, row: Row, job: str, outcome: Solved | Failed | Blocked, *, awaited: bool
     ) -> None:
         went_further = steps.taken(row, job) > 0
-        steps.end(row, job, outcome.usage)
+        steps.charge(row, steps.end(row, job, outcome.usage))
         if isinstance(outcome, Solved):
             # A response is paid for, so the first is kept even if we had given its job up.
-            if row["ending"] is None:
+            if not row["answered"]:
                 self._solved(row, job, outcome)
         elif awaited and isinstance(outcome, Failed):
             self._fail(row, outcome.error)
-            checkpoint = None
             # Steps that lead straight back to the failure would make every retry fail.
-            if outcome.resumable and went_further:
-                checkpoint = self._db.scalar(_CHECKPOINT, {"id": row["id"]})
-            else:
+            if not (outcome.resumable and went_further):
                 self.over.add(row["id"])
             messages = [message.model_dump(exclude_none=True) for message in outcome.messages]
-            self._keep(row, None, pack(messages), checkpoint)
+            self._add(transcripts, row, messages=pack(messages))
         elif awaited and isinstance(outcome, Blocked):
             row.update(stage="pending", job=None)
-            if outcome.checkpoint is not None:
-                self._keep(row, None, pack([]), pack(outcome.checkpoint))
 
     def _solved(self, row: Row, job: str, outcome: Solved) -> None:
         if row["stage"] == "solving" and row["job"] != job:
             self.needless.add(row["job"])
-        row.update(stage="solved", job=job, ending=outcome.ending, error=None, strikes=None)
+        row.update(stage="solved", job=job, answered=True, error=None, strikes=None)
         self.over.add(row["id"])
-        self._keep(row, *outcome.packed().blobs)
+        text, messages = outcome.packed().blobs
+        self._add(responses, row, ending=outcome.ending, text=text)
+        self._add(transcripts, row, messages=messages)
         self._note(outcome.provenance)
 
     def _note(self, new: Provenance) -> None:
@@ -166,21 +170,41 @@ class _Changes:
                 return
         self.run.provenance = [*self.run.provenance, new][:_MAX_NOTED]
 
+    def _grading(self, rows: list[Row], job: str, outcome: object, *, awaited: bool) -> None:
+        """What a judge model's calls cost is counted once, even if their job was given up."""
+        first = rows[0]
+        if steps.has_ended(first, job):
+            return
+        if isinstance(outcome, Progress):
+            new, spent = steps.advance(first, job, outcome)
+            self.run.judge_usage += Usage(**spent)
+            if awaited:
+                self.steps[first["id"]] += new
+        elif isinstance(outcome, Judged | Failed | Blocked):
+            if outcome.usage.calls or steps.taken(first, job):
+                self.run.judge_usage += Usage(**steps.end(first, job, outcome.usage))
+            if awaited:
+                self._judged(rows, outcome)
+
     def _judged(self, rows: list[Row], outcome: Judged | Failed | Blocked) -> None:
         if isinstance(outcome, Judged) and outcome.controls:
             self.run.judge_controls = self.run.judge_controls or outcome.controls
-        self.run.judge_usage += outcome.usage
         if isinstance(outcome, Judged) and len(outcome.judgements) == len(rows):
             for row, judgement in zip(rows, outcome.judgements, strict=True):
                 if judgement.needs_model:
                     row.update(stage="solved", job=None, alone=True, strikes=None)
                     continue
-                row.update(
-                    judgement.verdict.model_dump(exclude={"id", "score", "details"}),
-                    stage="judged",
-                    job=None,
+                row.update(stage="judged", job=None)
+                self.over.add(row["id"])
+                self._add(
+                    grades,
+                    row,
+                    **judgement.verdict.model_dump(include=_GRADE),
+                    details=judgement.verdict.details or None,
+                    number=row["grading"],
+                    vote=judgement.vote,
+                    disputed=judgement.disputed,
                 )
-                row.update(vote=judgement.vote, disputed=judgement.disputed)
         elif isinstance(outcome, Blocked) or len(rows) > 1:
             # One response may have broken a whole batch; only that one should fail.
             for row in rows:
@@ -190,12 +214,12 @@ class _Changes:
         else:
             cause = outcome.error if isinstance(outcome, Failed) else "no verdict came back"
             self._fail(rows[0], f"Judging failed: {cause}")
+            if not (isinstance(outcome, Failed) and outcome.resumable):
+                self.over.add(rows[0]["id"])
 
     def _fail(self, row: Row, error: str) -> None:
         log.warning("Attempt failed: %s", error, extra={"run": self.run.id, "attempt": row["id"]})
         row.update(stage="failed", job=None, error=error)
 
-    def _keep(self, row: Row, *blobs: bytes | None) -> None:
-        """The response, the messages and, if there is one, the checkpoint."""
-        columns = dict(zip_longest(("response", "messages", "checkpoint"), blobs))
-        self.transcripts[row["id"]] = {"attempt": row["id"], **columns}
+    def _add(self, table: sa.Table, row: Row, **columns: object) -> None:
+        self.new[table][row["id"]] = {"attempt": row["id"], **columns}

@@ -14,6 +14,8 @@ from tripos.schema.usage import Usage
 
 Row = dict[str, Any]
 """An attempt. Its `tries` has, for each job, its steps and usage so far, or `None` once ended."""
+Spent = dict[str, Any]
+"""The fields of a `Usage` that are not at their defaults."""
 
 _OF = steps.c.attempt.in_(sa.bindparam("ids"))
 _LOAD = sa.select(steps.c.attempt, steps.c.data).where(_OF).order_by(steps.c.id)
@@ -37,9 +39,7 @@ def store(db: sa.Connection, new: Mapping[int, Sequence[bytes]], over: Collectio
 
 
 def has_ended(row: Row, job: str) -> bool:
-    if row["tries"] is None:
-        return row["ending"] is not None  # Version 0.1.0 kept no tries.
-    return row["tries"].get(job, {}) is None
+    return (row["tries"] or {}).get(job, {}) is None
 
 
 def taken(row: Row, job: str) -> int:
@@ -47,27 +47,31 @@ def taken(row: Row, job: str) -> int:
     return int(((row["tries"] or {}).get(job) or {}).get("steps", 0))
 
 
-def advance(row: Row, job: str, progress: Progress) -> list[bytes]:
-    """Count what a try has spent so far, and give those of its steps that are new."""
+def advance(row: Row, job: str, progress: Progress) -> tuple[list[bytes], Spent]:
+    """Those of a try's steps that are new, and what it has spent since it was last heard of."""
     blobs = progress.packed().blobs
     known, total = taken(row, job), progress.first + len(blobs)
     if total <= known:
-        return []
-    usage = _charge(row, job, progress.usage)
-    row["tries"] = {**(row["tries"] or {}), job: {"steps": total, "usage": usage}}
-    return blobs[max(0, known - progress.first) :]
+        return [], {}
+    whole = progress.usage.model_dump(exclude_defaults=True)
+    spent = _uncharged(row, job, whole)
+    row["tries"] = {**(row["tries"] or {}), job: {"steps": total, "usage": whole}}
+    return blobs[max(0, known - progress.first) :], spent
 
 
-def end(row: Row, job: str, usage: Usage) -> None:
-    _charge(row, job, usage)
+def end(row: Row, job: str, usage: Usage) -> Spent:
+    """What the try has spent since it was last heard of."""
+    spent = _uncharged(row, job, usage.model_dump(exclude_defaults=True))
     row["tries"] = {**(row["tries"] or {}), job: None}
+    return spent
 
 
-def _charge(row: Row, job: str, usage: Usage) -> dict[str, Any]:
-    """`usage` is the try's whole, of which a part may have been charged with its steps."""
+def charge(row: Row, spent: Spent) -> None:
+    total = dict(row["usage"] or {})
+    row["usage"] = total | {k: round(total.get(k, 0) + amount, 12) for k, amount in spent.items()}
+
+
+def _uncharged(row: Row, job: str, whole: Spent) -> Spent:
+    """`whole` is all that the try has spent, of which a part was charged with its steps."""
     charged = ((row["tries"] or {}).get(job) or {}).get("usage", {})
-    whole, total = usage.model_dump(exclude_defaults=True), dict(row["usage"] or {})
-    for name, amount in whole.items():
-        total[name] = round(total.get(name, 0) + max(0, amount - charged.get(name, 0)), 12)
-    row["usage"] = total
-    return whole
+    return {name: max(0, amount - charged.get(name, 0)) for name, amount in whole.items()}

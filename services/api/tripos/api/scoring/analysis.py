@@ -98,7 +98,8 @@ def detail(db: sa.Connection, run: Run, problem_id: str) -> ProblemDetail:
 
 def token_curve(db: sa.Connection, run: Run, limits: Sequence[int] = ()) -> TokenCurve:
     """At the given limits, or else at round ones up to the longest attempt."""
-    query = sa.select(_a.usage, derived.VERDICT).where(_a.run == run.id, _a.stage == "judged")
+    query = sa.select(_a.usage, derived.VERDICT).select_from(derived.ATTEMPTS)
+    query = query.where(_a.run == run.id, _a.stage == "judged")
     written, unmetered = [], 0
     for usage, verdict in db.execute(query):
         if usage and usage.get("calls") and not usage.get("unmetered_calls"):

@@ -18,7 +18,8 @@ _ROUNDS = (_a.run == _s.run) & (_a.position == _s.position) & (_a.repeat < sa.bi
 
 
 def _count(condition: sa.ColumnElement[bool]) -> sa.ScalarSelect[int]:
-    return sa.select(sa.func.count()).where(_ROUNDS, condition).scalar_subquery()
+    query = sa.select(sa.func.count()).select_from(derived.ATTEMPTS)
+    return query.where(_ROUNDS, condition).scalar_subquery()
 
 
 _NEXT = (

@@ -140,7 +140,7 @@ def _audit(db: sa.Connection, run: Run, groups: list[_Alike]) -> AuditReport | N
     rejected = counts.correct + counts.incorrect + counts.undecided - accepted
     size, seed, clusters = run.audit.size, run.audit.seed, _clusters(groups, "accepted")
     report = statistics.audit(size, seed, accepted, rejected, sample.counted, clusters)
-    report.waiting, report.out_of_turn = sample.waiting, sample.out_of_turn
+    report.waiting = sample.waiting
     return report
 
 

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from tripos.api.db import derived
 from tripos.api.db.runs import SCALE, Run
-from tripos.api.db.schema import attempts, scores
+from tripos.api.db.schema import attempts, grades, responses, scores
 from tripos.api.scoring import statistics
 
 LATENCY_STEP = 1.1
@@ -22,13 +22,17 @@ _FEW_REPEATS = 8
 
 _a = attempts.c
 _COLUMNS = sa.select(
-    *_a["position", "stage", "ending", "verdict", "approximate", "override"],
-    *_a["vote", "usage"],
+    *_a["position", "stage", "usage"],
+    responses.c.ending,
+    *grades.c["approximate", "vote"],
+    grades.c.score.label("graded"),
+    derived.SCORE.label("score"),
     derived.VERDICT.label("final"),
+    derived.REVIEWED.label("reviewed"),
     derived.LOSS.label("loss"),
     derived.TO_REVIEW.label("to_review"),
     derived.CHANGED.label("changed"),
-)
+).select_from(derived.ATTEMPTS)
 _ATTEMPTS = _COLUMNS.where(
     _a.run == sa.bindparam("id"), _a.position.in_(sa.bindparam("positions"))
 ).order_by(_a.position)
@@ -100,8 +104,14 @@ def _ended(tally: Counter[str]) -> int:
 
 def _score(run: Run, position: int, tally: Counter[str]) -> dict[str, Any]:
     counts = {name: tally[f"count:{name}"] for name in _COUNTS}
-    counts["points"] = counts["correct"]
-    return {"id": run.id, "at": position, "tally": +tally, "accepted": tally["accepted"], **counts}
+    return counts | {
+        "id": run.id,
+        "at": position,
+        "tally": +tally,
+        "accepted": tally["accepted"],
+        "points": counts["correct"] + tally["partial"] / SCALE,
+        "graded_points": tally["accepted"] + tally["graded_partial"] / SCALE,
+    }
 
 
 def _count(tally: Counter[str], row: Mapping[Any, Any]) -> None:
@@ -115,7 +125,9 @@ def _of_problem(rows: Sequence[Mapping[Any, Any]], repeat: int) -> Counter[str]:
     for row in rows:
         _count(tally, row)
     judged = [row for row in rows if row["final"]]
-    if judged and len(judged) + tally["count:failed"] == len(rows):
+    # A proof has no answer to vote with, and the right ones would all count as one.
+    votable = all(row["vote"] or row["graded"] != 1 for row in judged)
+    if judged and votable and len(judged) + tally["count:failed"] == len(rows):
         votes = Counter(row["vote"] for row in judged if row["final"] != "correct")
         abstained = votes.pop(None, 0)
         wrong = sorted(votes.values())
@@ -134,14 +146,15 @@ def _count_outcome(tally: Counter[str], row: Mapping[Any, Any]) -> None:
         tally["unjudged"] += row["stage"] in ("solved", "judging")
     if row["loss"]:
         tally[f"loss:{row['loss']}"] += 1
-    if row["override"]:
+    if row["reviewed"]:
         tally["reviewed"] += 1
     if row["stage"] == "failed":
         tally["count:failed"] += 1
     if row["final"]:
-        accepted = row["verdict"] == "correct"
+        for name, score in (("partial", row["score"]), ("graded_partial", row["graded"])):
+            tally[name] += round(score * SCALE) if score and score < 1 else 0
         tally[f"count:{row['final']}"] += 1
-        tally["accepted"] += accepted
+        tally["accepted"] += row["graded"] == 1
         tally["cut_off_correct"] += row["ending"] == "truncated" and row["final"] == "correct"
         tally["approximate"] += bool(row["approximate"]) and row["final"] == "correct"
         tally["to_review"] += bool(row["to_review"])

@@ -8,11 +8,6 @@ from tripos.schema.summary import AuditReport
 
 
 def of(run: Run, audit: AuditReport | None) -> Iterator[str]:
-    if audit and audit.out_of_turn:
-        yield (
-            f"{audit.out_of_turn:,} of the audit's reviews were not made in the order drawn, "
-            "which may bias its rates. Drawing the sample again leaves them out."
-        )
     yield from advice.about(run.settings)
     if (controls := run.judge_controls) and controls.wrong_accepted:
         yield (

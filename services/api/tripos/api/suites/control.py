@@ -10,7 +10,6 @@ from tripos.api.db.runs import Run
 from tripos.api.db.suites import StoredCell, StoredSuite
 from tripos.api.runs import control, submit
 from tripos.api.scheduling.leases import Owner
-from tripos.api.suites import copies as suite_copies
 from tripos.api.suites.plan import Plan
 from tripos.schema.errors import InputError
 from tripos.schema.settings import Budget
@@ -23,18 +22,17 @@ def start(db: sa.Connection, plan: Plan, owner: Owner, home: Path) -> StoredSuit
     ]
     suite = suite.model_copy(update={**plan.suite.budget.model_dump(), "cells": []})
     started: dict[int, Run] = {}
-    for planned in plan.cells:
-        cell, run = planned.cell, planned.earlier.run if planned.earlier else None
-        if planned.twin:
-            run = started.get(id(planned.twin), run)
-        elif not planned.held:
+    # Copies come first, while the runs that they copy are still as they were planned with.
+    for planned in sorted(plan.cells, key=lambda planned: planned.original is None):
+        if not planned.same_as and not planned.held:
+            cell, start = planned.cell, planned.earlier or planned.original
             try:
-                run, _ = submit.carry_on(db, cell.batch, planned.earlier, owner, home)
+                started[id(planned)] = submit.carry_on(db, cell.batch, start, owner, home).run
             except InputError as error:
                 raise InputError(f"{cell.key} on {cell.column}: {error}") from None
-            if planned.original:
-                suite_copies.copy(db, planned.original.run, run)
-            started[id(planned)] = run
+    for planned in plan.cells:
+        cell, stored = planned.cell, planned.earlier.run if planned.earlier else None
+        run = started.get(id(planned.same_as or planned), stored)
         suite.cells.append(StoredCell(row=cell.row, column=cell.column, run=run and run.id))
     suites.save(db, suite, plan.suite.resolved)
     suites.release(db, suite)

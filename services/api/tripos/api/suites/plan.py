@@ -8,9 +8,8 @@ import sqlalchemy as sa
 
 from tripos.api.db import suites
 from tripos.api.db.runs import Run
-from tripos.api.runs import submit
-from tripos.api.runs.submit import Earlier
-from tripos.api.suites import copies as suite_copies
+from tripos.api.runs import matching
+from tripos.api.runs.matching import Earlier, Original
 from tripos.api.suites.batches import CellBatch, SuiteBatch
 from tripos.schema.served import Served
 from tripos.suites.cells import PlannedCell, SuitePlan, refuse
@@ -20,9 +19,9 @@ from tripos.suites.cells import PlannedCell, SuitePlan, refuse
 class Planned:
     cell: CellBatch
     earlier: Earlier | None = None
-    original: suite_copies.Original | None = None
+    original: Original | None = None
     """With no `earlier` run, one whose responses it can copy."""
-    twin: "Planned | None" = None
+    same_as: "Planned | None" = None
     """An earlier cell of this suite that is the very same run."""
     held: bool = False
     """Another model now answers to its model's name, so it is left as it is."""
@@ -74,7 +73,7 @@ class Plan:
     warnings: list[str]
 
     def report(self) -> SuitePlan:
-        paid = [planned for planned in self.cells if not planned.twin]
+        paid = [planned for planned in self.cells if not planned.same_as]
         return SuitePlan(
             name=self.suite.name,
             attempts=sum(planned.cell.batch.attempts for planned in paid),
@@ -92,21 +91,22 @@ class Plan:
 def plan(db: sa.Connection | None, suite: SuiteBatch, serving: Mapping[str, Served]) -> Plan:
     """With no database, nothing is stored. `serving` has what each model's server says now."""
     cells = [Planned(cell) for cell in suite.cells]
-    warnings = [*suite.warnings, *_find_twins(cells)]
+    warnings = [*suite.warnings, *_find_equal_cells(cells)]
     if db is not None:
         warnings += _find_runs(db, suite.name, cells)
     warnings += _check_models(cells, serving)
     return Plan(suite, cells, list(dict.fromkeys(warnings)))
 
 
-def _find_twins(cells: list[Planned]) -> Iterator[str]:
+def _find_equal_cells(cells: list[Planned]) -> Iterator[str]:
     firsts: dict[Hashable, Planned] = {}
     for planned in cells:
         cell, batch = planned.cell, planned.cell.batch
-        same = batch.fingerprint, batch.judging.model_dump_json(), batch.attempts, *batch.problems
+        solving = batch.fingerprint, batch.settings.model, batch.attempts
+        same = *solving, batch.contents, batch.judging.model_dump_json()
         if (first := firsts.setdefault(same, planned)) is not planned:
-            planned.twin, twin = first, first.cell
-            a, b = (twin.row, cell.row) if twin.row != cell.row else (twin.column, cell.column)
+            planned.same_as, other = first, first.cell
+            a, b = (other.row, cell.row) if other.row != cell.row else (other.column, cell.column)
             yield f"{a} and {b} are alike, so they share their runs. Other `tags` would part them."
 
 
@@ -115,11 +115,11 @@ def _find_runs(db: sa.Connection, name: str, cells: list[Planned]) -> Iterator[s
     stored = suites.where(db)
     before = {(c.row, c.column): c.run for s in stored if s.name == name for c in s.cells}
     taken = {cell.run for suite in stored if suite.name != name for cell in suite.cells}
-    choices = [(p, submit.parts_of(db, p.cell.batch)) for p in cells if not p.twin]
+    choices = [(p, matching.parts_of(db, p.cell.batch)) for p in cells if not p.same_as]
     for planned, found in choices:
         own, batch = before.get((planned.cell.row, planned.cell.column)), planned.cell.batch
         found.sort(key=lambda earlier: earlier.run.id != own)
-        whole = (e for e in found if not e.extends(batch) and not e.rejudges(batch))
+        whole = (e for e in found if not e.changes(batch))
         planned.earlier = next(whole, None)
     taken |= {planned.earlier.run.id for planned in cells if planned.earlier}
     for planned, found in choices:
@@ -127,10 +127,10 @@ def _find_runs(db: sa.Connection, name: str, cells: list[Planned]) -> Iterator[s
             planned.earlier = free[0]
             taken.add(free[0].run.id)
         if not planned.earlier:
-            planned.original = suite_copies.original_for(db, planned.cell.batch)
+            planned.original = matching.original_for(db, planned.cell.batch)
     for planned in cells:
-        if planned.twin:
-            planned.earlier, planned.original = planned.twin.earlier, planned.twin.original
+        if planned.same_as:
+            planned.earlier, planned.original = planned.same_as.earlier, planned.same_as.original
     kept = {planned.earlier.run.id for planned in cells if planned.earlier}
     if dropped := len(set(before.values()) - kept - {None}):
         yield (
@@ -171,7 +171,7 @@ def _check_models(cells: list[Planned], serving: Mapping[str, Served]) -> list[s
 def _find_namesakes(cells: list[Planned]) -> Iterator[str]:
     firsts: dict[Hashable, str] = {}
     for planned in cells:
-        if planned.calls_model and not planned.held and not planned.twin:
+        if planned.calls_model and not planned.held and not planned.same_as:
             cell, settings = planned.cell, planned.cell.batch.settings
             same = cell.column, settings.model_dump_json(exclude={"tags"})
             if (first := firsts.setdefault(same, cell.row)) != cell.row:

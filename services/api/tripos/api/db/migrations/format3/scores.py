@@ -5,5 +5,6 @@ from alembic import op
 
 
 def upgrade() -> None:
-    op.add_column("scores", sa.Column("points", sa.Double, nullable=False, server_default="0"))
-    op.execute("UPDATE scores SET points = correct")
+    for name in ("points", "graded_points"):
+        op.add_column("scores", sa.Column(name, sa.Double, nullable=False, server_default="0"))
+    op.execute("UPDATE scores SET points = correct, graded_points = accepted")

@@ -1,11 +1,10 @@
 """Format 2, of release 0.2.0."""
 
+import hashlib
 import random
 
 import sqlalchemy as sa
 from alembic import op
-
-from tripos.api.db.schema import digest
 
 revision = "0002"
 down_revision = "0001"
@@ -100,5 +99,10 @@ def _add_digests() -> None:
     update = sa.text("UPDATE problems SET digest = :digest WHERE run = :run AND position = :at")
     for run in db.scalars(sa.text("SELECT DISTINCT run FROM problems")).all():
         rows = db.execute(select, {"run": run}).all()
-        db.execute(update, [{"run": run, "at": at, "digest": digest(text)} for at, text in rows])
+        db.execute(update, [{"run": run, "at": at, "digest": _digest(text)} for at, text in rows])
     op.create_index("problems_by_digest", "problems", ["digest"])
+
+
+def _digest(problem: str) -> str | None:
+    text = " ".join(problem.split())
+    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest() if text else None
