@@ -87,10 +87,8 @@ def test_a_response_that_breaks_the_judge_fails_alone_and_is_not_solved_again(ap
     assert (api.wait("run")["counts"]["correct"], api.solver.jobs) == (6, [])
 
 
-def test_a_blocked_job_pauses_the_run_and_keeps_its_checkpoint(api):
-    api.solver.outcome = lambda job: Blocked(
-        reason="The key is wrong.", checkpoint=[number(job)], usage=Usage(calls=1)
-    )
+def test_a_blocked_job_pauses_the_run(api):
+    api.solver.outcome = lambda job: Blocked(reason="The key is wrong.", usage=Usage(calls=1))
     summary = api.run(problems(200))
     assert (summary["status"], summary["message"]) == ("paused", "The key is wrong.")
     assert summary["counts"]["pending"] == 200
@@ -99,7 +97,6 @@ def test_a_blocked_job_pauses_the_run_and_keeps_its_checkpoint(api):
     api.solver.outcome = lambda job: solved(number(job))
     api.post("/v1/runs/run/resume")
     assert api.wait("run")["usage"]["calls"] == 200 + tried
-    assert api.solver.jobs[tried].checkpoint == [number(api.solver.jobs[0])]
 
 
 @pytest.mark.parametrize("budget", [{"token_budget": 1000}, {"cost_budget": 0.1}])

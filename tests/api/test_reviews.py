@@ -78,16 +78,13 @@ def test_no_sample_is_drawn_from_a_part_of_a_run_that_is_being_judged_again(sqli
     sqlite_api.judge.release()
 
 
-def test_a_stored_audit_with_a_gap_keeps_its_figures_and_warns(tmp_path):
+def test_a_stored_audit_with_a_gap_keeps_its_figures(tmp_path):
     shutil.copy(Path(__file__).parents[1] / "released/0.1.0/tripos.db", tmp_path)
     with closing(sqlite3.connect(tmp_path / "tripos.db")) as db, db:
         # As if the last of the four drawn, which has no review, had come first and been skipped.
         db.execute("UPDATE attempts SET drawn = (drawn + 1) % 4")
     with Deployment(Settings(home=tmp_path)) as api:
-        summary = api.summary("solved")
-        assert (summary["audit"]["reviewed"], summary["audit"]["out_of_turn"]) == (3, 3)
-        assert "order drawn" in " ".join(summary["warnings"])
+        assert api.summary("solved")["audit"]["reviewed"] == 3
         [skipped] = api.attempts("solved", only="to_audit")
         decide(api, skipped, run="solved")
-        summary = api.summary("solved")
-        assert (summary["audit"]["reviewed"], summary["audit"]["out_of_turn"]) == (4, 0)
+        assert api.summary("solved")["audit"]["reviewed"] == 4

@@ -29,7 +29,7 @@ _COLUMNS = (
     *("problem", "response"),
 )
 _USAGE = ("prompt_tokens", "completion_tokens", "cost", "calls", "code_errors", "seconds")
-_OF_PROBLEM = {"problem", "answer", "subject", "level", "metadata"}
+_OF_PROBLEM = {"problem", "subject", "level", "metadata"}
 
 
 class Export(AttemptQuery):
@@ -99,12 +99,12 @@ def json_lines(attempts: Iterable[Attempt]) -> Iterator[str]:
 
 
 def _csv_lines(attempts: Iterable[Attempt]) -> Iterator[str]:
-    yield _csv_line([*_COLUMNS, *_USAGE, "metadata"])
+    yield _csv_line([*_COLUMNS, *_USAGE, "metadata", "score"])
     for attempt in attempts:
         values = [getattr(attempt, name) for name in _COLUMNS]
         values += [getattr(attempt.usage, name) for name in _USAGE]
         metadata = json.dumps(attempt.metadata, ensure_ascii=False) if attempt.metadata else ""
-        yield _csv_line([*values, metadata])
+        yield _csv_line([*values, metadata, attempt.score])
 
 
 def _csv_line(values: Iterable[object]) -> str:
@@ -120,6 +120,8 @@ def _label_lines(attempts: Iterable[Attempt]) -> Iterator[str]:
                 "id": f"{attempt.problem_id}#{attempt.repeat}",
                 **attempt.model_dump(include={"problem", "answer", "response", "machine_verdict"}),
                 "correct": attempt.review.verdict == "correct",
+                "score": attempt.review.score,
+                "machine_score": attempt.machine_score,
                 "note": attempt.review.note,
                 "metadata": attempt.metadata,
             }
@@ -134,5 +136,7 @@ def _chat_lines(attempts: Iterable[Attempt]) -> Iterator[str]:
 
 def _problem_lines(attempts: Iterable[Attempt]) -> Iterator[str]:
     for problem_id, of_problem in groupby(attempts, lambda attempt: attempt.problem_id):
-        row = next(of_problem).model_dump(include=_OF_PROBLEM)
+        first = next(of_problem)
+        row = first.model_dump(include=_OF_PROBLEM)
+        row |= first.answer_key.model_dump(mode="json", exclude_defaults=True)
         yield json.dumps({"id": problem_id, **row}) + "\n"

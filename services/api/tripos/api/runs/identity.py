@@ -29,7 +29,8 @@ def seen(problem: Problem, *, recorded: bool) -> str:
         None if error_of(problem.metadata, repeat) else response
         for repeat, response in enumerate(problem.recorded if recorded else ())
     ]
-    return hashed([problem.problem, responses])[:32]
+    images = [image.sha256 for image in problem.images]
+    return hashed([problem.problem, responses, *images])[:32]
 
 
 def problems_hash(problems: Iterable[Problem], *, recorded: bool) -> str:

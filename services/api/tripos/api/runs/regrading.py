@@ -79,7 +79,10 @@ def _grade_again(db: sa.Connection, run: Run, stale: Mapping[int, Given]) -> Non
     judging = run.judging.model_dump(mode="json")
     db.execute(
         grades.update().where(present),
-        [at | {"judging": judging, "answer_key": stale[at["at"]].answer_key} for at in where],
+        [
+            {"of": run.id, "at": at, "judging": judging, "answer_key": given.answer_key}
+            for at, given in stale.items()
+        ],
     )
     db.execute(
         attempts.update().where(_a.run == run.id, _a.stage == "judged").values(regraded=None)

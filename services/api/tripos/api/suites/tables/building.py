@@ -1,6 +1,6 @@
 """From a grid of runs to the table's figures, marks, notes and warnings."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any
@@ -10,9 +10,7 @@ from tripos.api.scoring import warnings
 from tripos.api.scoring.statistics import tables as statistics
 from tripos.api.suites.tables import sweeps
 from tripos.api.suites.tables.reading import Reader, Scores
-from tripos.schema.jobs import EDITION
 from tripos.schema.settings import Solving
-from tripos.schema.solvers import RECORDED
 from tripos.schema.summary import Counts
 from tripos.suites.tables import Cell, Metric, Table, TableRow
 
@@ -150,10 +148,12 @@ def _column_warnings(reader: Reader, grid: Grid, name: str) -> Iterator[str]:
     reviewed = [label for label, run in runs.items() if run.tally.get("reviewed")]
     if 0 < len(reviewed) < len(runs):
         yield f"On {name}, people have reviewed the verdicts of {', '.join(reviewed)} only."
-    editions = {(run.settings.solver, run.edition) for run in runs.values()}
-    if any(solver != RECORDED and n > 1 for solver, n in Counter(s for s, _ in editions).items()):
-        older = ", ".join(label for label, run in runs.items() if run.edition < EDITION)
-        yield f"On {name}, the solver's prompts differ: an older Tripos began the runs of {older}."
+    prompts: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+    for label, run in runs.items():
+        if run.provenance and not run.settings.prompts and not run.settings.session:
+            prompts[run.settings.solver][label] = run.provenance[0].prompts
+    for unlike in filter(None, map(_unlike, prompts.values())):
+        yield f"On {name}, the solver's built-in prompts differ between {' and '.join(unlike)}."
     yield from _same_model(runs)
 
 

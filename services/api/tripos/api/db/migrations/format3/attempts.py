@@ -73,7 +73,8 @@ def _move_grades() -> None:
     )
     op.execute(
         "INSERT INTO grades (attempt, number, score, approximate, disputed, decided_by, extracted, "
-        "reason, judging) SELECT attempt, ROW_NUMBER() OVER (PARTITION BY attempt ORDER BY id) - 1, "
+        "reason, judging) SELECT attempt, "
+        "ROW_NUMBER() OVER (PARTITION BY attempt ORDER BY id) - 1, "
         f"{_score('verdict')}, approximate, FALSE, decided_by, extracted, reason, judging "
         "FROM earlier_verdicts"
     )
