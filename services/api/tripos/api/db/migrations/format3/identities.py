@@ -10,7 +10,6 @@ import sqlalchemy as sa
 from alembic import op
 
 _Json = sa.JSON(none_as_null=True)
-_MAX_NESTING = 100
 _SOLVING = (
     *("temperature", "top_p", "max_tokens", "reasoning_effort", "stop", "extra_body", "solver"),
     *("max_turns", "prompts", "template", "shots", "sampling_seed", "session", "tags"),
@@ -36,10 +35,9 @@ def upgrade() -> None:
         runs.add_column(sa.Column("filters", sa.Text))
     db = op.get_bind()
     for run, settings in db.execute(sa.select(_runs.c.id, _runs.c.settings)).all():
-        if _depth(body := settings.get("extra_body")) > _MAX_NESTING:
-            settings["extra_body"] = {"as_text": json.dumps(body)}  # No client could read it.
-        values = {"fingerprint": _fingerprint(settings), "settings": settings}
-        db.execute(_runs.update().where(_runs.c.id == run).values(values))
+        db.execute(
+            _runs.update().where(_runs.c.id == run).values(fingerprint=_fingerprint(settings))
+        )
         _identify_problems(db, run, recorded=settings["solver"] == "recorded")
 
 
@@ -70,11 +68,3 @@ def _fingerprint(settings: dict[str, Any]) -> str:
 def _hashed(*values: object) -> str:
     lines = (json.dumps(value, sort_keys=True) + "\n" for value in values)
     return hashlib.sha256("".join(lines).encode()).hexdigest()
-
-
-def _depth(value: object) -> int:
-    depth, level = 0, [value]
-    while nested := [each for each in level if isinstance(each, dict | list)]:
-        level = [inner for v in nested for inner in (v.values() if isinstance(v, dict) else v)]
-        depth += 1
-    return depth
