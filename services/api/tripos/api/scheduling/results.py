@@ -29,6 +29,7 @@ from tripos.schema.usage import Usage
 
 log = logging.getLogger(__name__)
 _MAX_NOTED = 20
+_FREE = Usage()
 
 _a = attempts.c
 _WRITTEN = ("stage", "job", "alone", "usage", "error", "strikes", "tries")
@@ -181,7 +182,7 @@ class _Changes:
             if awaited:
                 self.steps[first["id"]] += new
         elif isinstance(outcome, Judged | Failed | Blocked):
-            if outcome.usage.calls or steps.taken(first, job):
+            if outcome.usage != _FREE or steps.taken(first, job):
                 self.run.judge_usage += Usage(**steps.end(first, job, outcome.usage))
             if awaited:
                 self._judged(rows, outcome)
