@@ -15,7 +15,7 @@ from tripos.runtime.settings import Settings
 from tripos.schema.errors import InputError
 
 
-def test_the_migrations_make_the_schema_even_when_several_start_at_once(settings):
+def test_a_new_database_gets_the_schema_even_when_several_start_at_once(settings):
     with ThreadPoolExecutor(3) as pool:
         databases = list(pool.map(Database, [settings] * 3))
     with databases[0].read() as db:

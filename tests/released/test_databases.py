@@ -10,10 +10,12 @@ from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
-from alembic import command, config
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
 
 from tests.api.deployment import Deployment
-from tripos.api.db import migrations
+from tripos.api.db import migrations, schema
+from tripos.api.db.database import migrate
 from tripos.runtime.settings import Settings
 
 RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
@@ -42,9 +44,7 @@ def to_postgres(file, url):
     source = sa.create_engine(f"sqlite:///{file}")
     target = sa.create_engine(url.replace("postgresql:", "postgresql+psycopg:"))
     with source.connect() as old, target.begin() as new:
-        alembic = config.Config(attributes={"connection": new})
-        alembic.set_main_option("script_location", str(MIGRATIONS))
-        command.upgrade(alembic, old.scalar(sa.text("SELECT * FROM alembic_version")))
+        migrate(new, old.scalar(sa.text("SELECT * FROM alembic_version")))
         tables = sa.MetaData()
         tables.reflect(new)
         for name, table in tables.tables.items():
@@ -102,6 +102,8 @@ def assert_whole(api, runs):
 def test_a_database_opens_whole_and_the_same_requests_find_its_runs(release, stored):
     runs = json.loads((release / "runs.json").read_text())
     with Deployment(stored(release)) as api:
+        with api.app.state.store.read() as db:
+            assert compare_metadata(MigrationContext.configure(db), schema.metadata) == []
         assert_whole(api, runs)
         for run in runs:
             assert api.post("/v1/runs", run["request"], 202)["id"] == run["summary"]["id"]

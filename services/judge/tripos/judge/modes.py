@@ -47,7 +47,7 @@ def without_model(item: GradeItem, judging: Judging, *, voting: bool = True) -> 
         return Judgement(verdict=verdict)
     judgement = _judge(
         item.response,
-        item.answer or "",
+        item.reference,
         item.problem or "",
         exact_match=judging.judge == "exact",
         strict=judging.strict,
@@ -60,7 +60,7 @@ def without_model(item: GradeItem, judging: Judging, *, voting: bool = True) -> 
 
 
 def needs_model(item: GradeItem, judging: Judging, so_far: Judgement) -> bool:
-    if not judging.may_call_model or not (item.answer or "").strip():
+    if not judging.may_call_model or not item.reference.strip():
         return False
     wanted = judging.judge == "llm" or so_far.verdict.verdict == "undecided"
     if not wanted or is_blank(item.response) or _is_barred(item, judging):

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import sqlalchemy as sa
 
-from tripos.api.db import sqlite
+from tripos.api.db import schema, sqlite
 from tripos.api.db.schema import REVISION
 from tripos.api.errors import Unavailable
 from tripos.runtime.settings import Settings
@@ -24,6 +24,9 @@ _LOCK_POSTGRES = (
     f"pg_advisory_xact_lock({int.from_bytes(b'tripos')})"
 )
 _BEGIN_READ = {"sqlite": "BEGIN", "postgresql": "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"}
+_VERSION = sa.Table(
+    "alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True)
+)
 
 
 class Database:
@@ -110,8 +113,8 @@ class Database:
     def _is_current(self) -> bool:
         with self.read() as db:
             revision = None
-            if sa.inspect(db).has_table("alembic_version"):
-                revision = db.scalar(sa.text("SELECT version_num FROM alembic_version"))
+            if sa.inspect(db).has_table(_VERSION.name):
+                revision = db.scalar(_VERSION.select())
         if revision is not None and revision > REVISION:
             raise InputError(
                 f"The database {self._name} was written by a newer Tripos "
@@ -122,14 +125,23 @@ class Database:
     def _migrate(self) -> None:
         if self._is_current():
             return
-        from alembic import command, config  # Slow to import, and seldom needed.
-
-        alembic = config.Config()
-        folder = Path(__file__).with_name("migrations")
-        alembic.set_main_option("script_location", str(folder).replace("%", "%%"))
         with self._transaction(writes=True) as db:
-            alembic.attributes["connection"] = db
-            command.upgrade(alembic, "head")
+            if sa.inspect(db).has_table(_VERSION.name):
+                return migrate(db)
+            # Several times quicker than by way of every earlier format.
+            schema.metadata.create_all(db)
+            _VERSION.create(db)
+            db.execute(_VERSION.insert().values(version_num=REVISION))
+
+
+def migrate(db: sa.Connection, revision: str = "head") -> None:
+    """All in the caller's transaction, so that a migration that is killed changes nothing."""
+    from alembic import command, config  # Slow to import, and seldom needed.
+
+    alembic = config.Config(attributes={"connection": db})
+    folder = Path(__file__).with_name("migrations")
+    alembic.set_main_option("script_location", str(folder).replace("%", "%%"))
+    command.upgrade(alembic, revision)
 
 
 def _open_postgres(url: sa.URL) -> sa.Engine:

@@ -39,7 +39,7 @@ class Question(NamedTuple):
 
 def question(item: GradeItem, judging: Judging, extracted: str | None, *, exact: bool) -> Question:
     """`extracted` is the rules' best guess at the answer, and `exact` refuses a rounding."""
-    problem, reference = item.problem or "", item.answer or ""
+    problem, reference = item.problem or "", item.reference
     response = without_thinking(item.response).strip()
     if judging.judge == "llm":
         if len(response) > MODEL_RESPONSE_CHARS:
