@@ -24,7 +24,11 @@ class BatchRoute(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
-        return lambda request: handle(_BatchRequest(request.scope, request.receive))
+
+        async def handler(request: Request) -> Response:
+            return await handle(_BatchRequest(request.scope, request.receive))
+
+        return handler
 
 
 class _BatchRequest(Request):
