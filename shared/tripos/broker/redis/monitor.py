@@ -76,18 +76,19 @@ class Monitor:
             lengths = pipeline.execute()
         depths = {"solver": 0, "judge": 0, "results": results}
         for key, length in zip(queue_keys, lengths, strict=True):
-            if role := _role_of(queues.name_in(key)):
-                depths[role] += length
+            name = queues.name_in(key)
+            if lane := Lane("solver") if name == queues.GENERAL else queues.lane_of(name):
+                depths[lane.role] += length
         self._workers = sorted(workers, key=lambda worker: worker.name)
         self._stock_queues = {name for each in stock for name in each.queues}
         return Status(workers=self._workers, queues=depths, suspended=bool(suspended))
 
     def queue_for(self, lane: Lane) -> str:
-        """The lane's own, unless only a stock worker on a general queue would do its jobs."""
+        """The lane's own, unless only a stock worker on the general queue would do its jobs."""
         own = queues.name_of(lane)
         if own in self._stock_queues or any(not w.stock for w in serving(self._workers, lane)):
             return own
-        return next((name for name in queues.GENERAL[lane.role] if name in self._stock_queues), own)
+        return queues.GENERAL if queues.GENERAL in self._stock_queues else own
 
     def jobs(self, job_ids: Collection[str]) -> tuple[dict[str, Blame], list[str]]:
         """Those that are missing, and those that are queued where nobody will do them."""
@@ -179,16 +180,10 @@ def _texts(fields: list[bytes | None]) -> list[str]:
     return [(field or b"").decode() for field in fields]
 
 
-def _role_of(queue: str) -> Role | None:
-    if lane := queues.lane_of(queue):
-        return lane.role
-    return next((role for role, names in queues.GENERAL.items() if queue in names), None)
-
-
 def _describe_stock(worker: WorkerRecord) -> Iterator[WorkerInfo]:
     lanes = list(filter(None, map(queues.lane_of, worker.queues)))
+    general = queues.GENERAL in worker.queues
     for role in get_args(Role):
-        general = any(each in queues.GENERAL[role] for each in worker.queues)
         if general or any(lane.role == role for lane in lanes):
             models = [lane.model for lane in lanes if lane.role == role and lane.model]
             yield WorkerInfo(

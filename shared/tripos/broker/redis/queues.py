@@ -1,8 +1,6 @@
 """Our lanes and jobs as RQ holds them. All is JSON."""
 
 import logging
-import zlib
-from typing import Any
 from urllib.parse import quote, unquote
 
 from pydantic import ValidationError
@@ -20,11 +18,8 @@ FUNCTIONS: dict[Role, str] = {
     "solver": "tripos.solver.job.solve",
     "judge": "tripos.judge.job.judge",
 }
-GENERAL: dict[Role, tuple[str, ...]] = {
-    "solver": ("tripos-solver", "default"),
-    "judge": ("tripos-judge", "default"),
-}
-"""Queues for any model's jobs, used only while nobody but a stock worker there would do them."""
+GENERAL = "default"
+"""RQ's default queue takes any job, but only while nobody but a stock worker there would do it."""
 OUR_WORKERS = "tripos."
 """How the names of the RQ workers inside a Tripos worker begin."""
 
@@ -32,22 +27,6 @@ _WITHOUT_MODEL = {Lane("solver"): "tripos-solve", RULES: "tripos-rules"}
 _PREFIXES: dict[Role, str] = {"solver": "tripos-solve-", "judge": "tripos-judge-"}
 _FAILURE_SECONDS = 86400
 _OLDEST_REDIS = (6, 2, 0)
-
-
-class Record(RqJob):
-    """A job in Redis."""
-
-    @property  # type: ignore[misc]
-    def func_name(self) -> str:
-        """RQ names the function in its process's title, and would fail on an unreadable job."""
-        return "tripos"
-
-    def to_dict(self, include_meta: bool = True, include_result: bool = True) -> dict[str, Any]:
-        """RQ compresses each job hard, which for a long response is most of the API's work."""
-        data, self.data = self.data, b""
-        fields = super().to_dict(include_meta, include_result)
-        self.data = data
-        return fields | {"data": zlib.compress(data, level=0)}
 
 
 def name_of(lane: Lane) -> str:
@@ -65,7 +44,7 @@ def lane_of(name: str) -> Lane | None:
 
 
 def open_queue(link: Link, name: str) -> Queue:
-    queue = Queue(name, link.redis, job_class=Record, serializer=JSONSerializer)
+    queue = Queue(name, link.redis, serializer=JSONSerializer)
     queue.redis_server_version = _OLDEST_REDIS  # Otherwise RQ asks, with `INFO`.
     return queue
 

@@ -19,7 +19,7 @@ from rq.suspension import is_suspended
 from rq.worker import WorkerStatus
 
 from tripos.broker.redis.link import BLOCK_SECONDS, Link
-from tripos.broker.redis.queues import Record, name_of
+from tripos.broker.redis.queues import name_of
 from tripos.broker.redis.slots import Slots
 from tripos.schema.jobs import Lane
 from tripos.schema.status import WorkerInfo
@@ -46,10 +46,17 @@ class Process(Protocol):
     def take(self, worker: "QueueWorker", record: rq.job.Job) -> bool: ...
 
 
+class _Job(rq.job.Job):
+    @property  # type: ignore[misc]
+    def func_name(self) -> str:
+        """RQ names the function in its process's title, and would fail on an unreadable job."""
+        return "tripos"
+
+
 class QueueWorker(rq.SimpleWorker):
     """Its record in Redis is the only sign of life. It expires a lease after the last `renew`."""
 
-    job_class = Record
+    job_class = _Job
 
     def __init__(self, process: Process, lane: Lane, name: str) -> None:
         super().__init__(
