@@ -12,16 +12,20 @@ import json
 import random
 import time
 from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from benchmarks.judge import Row, read
-from tripos.judge.model.asking import JudgeModel
-from tripos.judge.model.controls import try_controls
-from tripos.judge.modes import needs_model, without_model
-from tripos.models import Endpoints, Models
+from tripos.broker.memory import MemoryBroker
+from tripos.judge import grade
+from tripos.judge.worker import open_judge
+from tripos.models import Endpoints
 from tripos.runtime.settings import Settings
+from tripos.schema.jobs import Judged, JudgeJob, Ticket
 from tripos.schema.problem import GradeItem
 from tripos.schema.settings import Judging, Sampling
+from tripos.schema.usage import Usage
 
 
 def item_of(row: Row) -> GradeItem:
@@ -30,22 +34,39 @@ def item_of(row: Row) -> GradeItem:
 
 def undecided(rows: list[Row], count: int, longest: int, seed: int) -> list[Row]:
     """A random sample, with as many right responses as wrong ones while both last."""
-    judging = Judging(judge_model="any")
     by_label: dict[bool, list[Row]] = {True: [], False: []}
     for row in random.Random(seed).sample(rows, len(rows)):
         item = item_of(row)
         fits = len(f"{item.problem}{item.answer}{item.response}") <= longest
-        if fits and needs_model(item, judging, without_model(item, judging, voting=False)):
+        if fits and grade(item.response, item.reference, item.problem).verdict == "undecided":
             by_label[bool(row["correct"])].append(row)
     ranked = [(rank, row) for found in by_label.values() for rank, row in enumerate(found)]
     return [row for _, row in sorted(ranked, key=lambda pair: pair[0])[:count]]
 
 
-async def measure(rows: list[Row], name: str, judging: Judging, *, controls: bool) -> None:
-    async with Models(Endpoints.load(), Settings()) as models:
-        model, started = JudgeModel(models, name, judging, 1800, None), time.perf_counter()
-        items = map(item_of, rows)
-        judged = await asyncio.gather(*(model.judge(i, without_model(i, judging)) for i in items))
+@asynccontextmanager
+async def judge_worker(judging: Judging) -> AsyncIterator[Callable[..., Awaitable[Judged]]]:
+    """Gives a function that does one job. A model is asked whatever its controls would show."""
+    settings = Settings()
+    slots = asyncio.Semaphore(settings.concurrency)
+
+    async def do(*items: GradeItem, **fields: object) -> Judged:
+        job = JudgeJob(ticket=Ticket(job="benchmark"), items=list(items), judging=judging)
+        async with slots:
+            outcome = await handle(job.model_copy(update=fields))
+        if not isinstance(outcome, Judged):
+            raise SystemExit(f"The judge model cannot be used: {outcome!r}")
+        return outcome
+
+    async with open_judge(settings, MemoryBroker(), Endpoints.load()) as (_, handle):
+        yield do
+
+
+async def measure(rows: list[Row], judging: Judging, *, controls: bool) -> None:
+    async with judge_worker(judging) as do:
+        started = time.perf_counter()
+        outcomes = await asyncio.gather(*(do(item_of(row)) for row in rows))
+        judged = [outcome.judgements[0] for outcome in outcomes]
         pairs = zip(rows, judged, strict=True)
         tally = Counter((bool(row["correct"]), each.verdict.verdict) for row, each in pairs)
         print(f"\n{judging.judge:16}accepted  rejected  undecided")
@@ -54,14 +75,14 @@ async def measure(rows: list[Row], name: str, judging: Judging, *, controls: boo
             print(title, "{:8}  {:8}  {:9}".format(*counts))
         reasons = (j.verdict.reason for j in judged if j.verdict.verdict == "undecided")
         unread = sum("no clear verdict" in reason for reason in reasons)
-        usage = model.usage
+        usage = sum((outcome.usage for outcome in outcomes), Usage())
         print(
             f"{unread} replies had no readable verdict. {usage.prompt_tokens:,} tokens in and "
             f"{usage.completion_tokens:,} out, in {time.perf_counter() - started:.0f} s.",
             flush=True,
         )
         if controls:
-            print(f"On the control pairs, {await try_controls(model)}.")
+            print(f"On the control pairs, {(await do(task='controls')).controls}.")
 
 
 def main() -> None:
@@ -88,7 +109,7 @@ def main() -> None:
         name = Endpoints.load().resolve(given.model)
         sampling = Sampling.model_validate_json(given.sampling)
         judging = Judging(judge=mode, judge_model=name, judge_sampling=sampling)
-        asyncio.run(measure(rows, name, judging, controls=given.controls))
+        asyncio.run(measure(rows, judging, controls=given.controls))
 
 
 if __name__ == "__main__":

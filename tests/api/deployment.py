@@ -10,7 +10,9 @@ from fastapi.testclient import TestClient
 from tests.support.servers import until
 from tripos.api.app import create_app
 from tripos.broker.memory import MemoryBroker
-from tripos.judge.modes import without_model
+from tripos.judge import Submission, grading
+from tripos.judge.registry import built_in
+from tripos.schema.controls import Controls
 from tripos.schema.jobs import Judged, Provenance, Solved
 from tripos.schema.message import Message
 from tripos.schema.status import WorkerInfo
@@ -40,7 +42,11 @@ def solved(answer, ending="answered", usage=None, **provenance):
 
 
 def by_the_rules(job):
-    return Judged(judgements=[without_model(item, job.judging) for item in job.items])
+    if job.task == "controls":
+        return Judged(judgements=[], controls=Controls(model="any", kind="answers"))
+    grader = built_in("exact" if job.judging.judge == "exact" else "rules")
+    submissions = (Submission(item, job.judging) for item in job.items)
+    return Judged(judgements=[grading.judge(grader, each) for each in submissions])
 
 
 class Workers:

@@ -162,12 +162,14 @@ def test_rejudging_a_paused_run_solves_nothing(api):
 
 def test_a_model_judge_gets_one_response_a_job_and_is_paid_for_apart(sqlite_api):
     def paid(job):
-        return by_the_rules(job).model_copy(update={"usage": Usage(prompt_tokens=9)})
+        return by_the_rules(job).model_copy(update={"usage": Usage(prompt_tokens=9, calls=1)})
 
     sqlite_api.judge.outcome = paid
     summary = sqlite_api.run(problems(5), judge="llm", model="m")
-    assert [(len(j.items), j.judging.judge_model) for j in sqlite_api.judge.jobs] == [(1, "m")] * 5
-    assert summary["judge_usage"]["prompt_tokens"] == 45
+    controls, *jobs = sqlite_api.judge.jobs
+    assert controls.task == "controls" and all(job.controls for job in jobs)
+    assert [(len(job.items), job.judging.judge_model) for job in jobs] == [(1, "m")] * 5
+    assert summary["judge_usage"]["prompt_tokens"] == 54
 
 
 def test_deleting_leaves_nothing_and_late_results_harm_no_other_run(api):

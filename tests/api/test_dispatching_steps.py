@@ -104,7 +104,7 @@ def test_the_rules_never_wait_for_a_judge_model(sqlite_api):
     assert graded["verdicts"][0]["verdict"] == "correct"
     api.judge.release()
     assert api.wait("run")["counts"]["correct"] == 40
-    assert [len(job.items) for job in api.judge.jobs if not job.rules_only] == [1] * 10
+    assert [len(job.items) for job in api.judge.jobs if not job.rules_only] == [0] + [1] * 10
 
 
 def test_a_run_waits_for_a_worker_that_may_come_and_pauses_if_its_model_is_unknown(tmp_path):

@@ -4,14 +4,16 @@ import json
 
 import pytest
 
+from tests.judge.test_model_runs import honest
 from tests.support.scripted_model import ScriptedModel, error, in_order, says
 from tripos.broker.memory import MemoryBroker
 from tripos.judge.batch import grade_items
 from tripos.judge.model.reply import read_reply
 from tripos.judge.worker import open_judge
-from tripos.models import Endpoints, ModelUnavailable, Patience
+from tripos.models import Endpoints, Patience
 from tripos.runtime.settings import Settings
-from tripos.schema.jobs import Blocked, Failed, JudgeJob, Ticket
+from tripos.schema.errors import TriposError
+from tripos.schema.jobs import Blocked, JudgeJob, Ticket
 from tripos.schema.problem import GradeItem
 from tripos.schema.settings import Judging, Sampling
 
@@ -136,14 +138,14 @@ async def test_a_failing_model_is_never_a_wrong_answer():
         assert isinstance(await work(model, [DOUBTFUL], [1], judge_model="m"), Blocked)
         assert isinstance(await work(model, [RIGHT], [1], judge="llm"), Blocked)
         model.script = in_order(error(400, code="content_filter"))
-        assert isinstance(await work(model, [DOUBTFUL], [1], judge_model="m"), Failed)
         graded = await work(model, [DOUBTFUL, RIGHT], judge_model="m")
-    assert summary(graded) == [("undecided", "llm"), ("correct", "rules")]
+    assert summary(graded) == [("undecided", "cascade"), ("correct", "rules")]
+    assert [bool(judgement.error) for judgement in graded.judgements] == [True, False]
 
 
 def test_a_batch_keeps_its_order_while_calls_overlap():
     def script(call):
-        return "Verdict: incorrect" if WRONG in call.last else PASSES
+        return "Verdict: incorrect" if WRONG in call.last else honest(call)
 
     judging = Judging(judge="llm", judge_model="m")
     with ScriptedModel(script, delay=0.2) as model:
@@ -158,7 +160,7 @@ def test_a_batch_gives_what_it_has_before_it_stops_for_a_bad_key():
         rows, judging = items(RIGHT, DOUBTFUL), Judging(judge_model="m")
         verdicts = grade_items(rows, judging, lambda: Endpoints(base_url=model.url))
         assert next(verdicts).verdict == "correct"
-        with pytest.raises(ModelUnavailable):
+        with pytest.raises(TriposError, match="key"):
             next(verdicts)
 
 

@@ -6,12 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli import conftest
 from tests.support.scripted_model import ScriptedModel
 from tests.support.terminal import write_rows
 from tripos.judge import grade
-
-tripos = conftest.tripos
 
 RUN = ("run", "rows.jsonl", "--solver", "recorded", "--judge-model", "j")
 PAIRS = json.loads(files("tripos.judge.model").joinpath("controls.json").read_bytes())
@@ -52,8 +49,8 @@ def test_a_judge_model_is_tried_once_for_each_judging_and_paid_for(tripos, model
     model.script = lambda call: "Verdict: correct"
     again = tripos("rejudge", "rows", "--judge", "llm", "--judge-model", "dear", "--json").json
     assert again["judge_controls"]["wrong_accepted"] == len(WRONG_ONES)
-    assert "ACCEPTS WRONG ANSWERS" in again["warnings"][0]
-    assert again["judge_usage"]["cost"] == pytest.approx(16 + 16 * 0.1)
+    assert (again["status"], again["accuracy"]) == ("paused", None)
+    assert again["judge_usage"]["cost"] == pytest.approx(16 + 10 * 0.1)
     assert tripos("rejudge", "rows", "--judge", "rules", "--json").json["judge_controls"] is None
 
 

@@ -9,7 +9,7 @@ from tripos.local.machine import Machine
 from tripos.models import Endpoints
 from tripos.problems import Source
 from tripos.runtime.terminal import warn
-from tripos.schema import solvers
+from tripos.schema import graders, solvers
 from tripos.schema.errors import InputError
 from tripos.schema.requests import RunRequest
 from tripos.schema.settings import SOLVERS
@@ -28,6 +28,8 @@ def rehearse(
 ) -> None:
     """Check and show what would be run. The lack of a model is only a warning."""
     settings = machine.settings()
+    if not server:
+        request = checks.with_grader(request, settings)
     traits = solvers.Traits(takes_shots=True) if server else checks.traits_of(request, settings)
     if server:
         with Client(server) as client:
@@ -39,9 +41,12 @@ def rehearse(
             request = checks.settled(request, machine.endpoints(), traits)
         except InputError as error:
             warn(str(error))
-    # The API's own checks, as if a worker had this solver: no worker is started or asked.
+    # The API's own checks, as if a worker had this solver and grader. None is started or asked.
     worker = WorkerInfo(name="", role="solver", slots=0, solvers=[request.solver])
     worker.traits[request.solver] = traits
+    if request.judge not in graders.BUILT_IN:
+        own = graders.Traits() if server else checks.offered(settings).grader(request.judge)
+        worker.graders[request.judge] = own
     batch = batches.prepare(request, settings, Status(workers=[worker], queues={}), warn)
     first, run = None, batch.settings
     if not run.is_recorded and (run.solver in SOLVERS or not server):

@@ -2,12 +2,13 @@
 
 from contextlib import closing
 
+from tripos.judge.registry import Registry as Graders
 from tripos.local.host import has_runs
 from tripos.local.models import resolve, with_judge_model
 from tripos.models import Endpoints, is_local
 from tripos.runtime.settings import Settings
 from tripos.runtime.terminal import warn
-from tripos.schema import solvers
+from tripos.schema import graders, solvers
 from tripos.schema.errors import InputError
 from tripos.schema.requests import RunRequest
 from tripos.schema.settings import RunSettings
@@ -20,7 +21,17 @@ def check_reachable(run: RunSettings, settings: Settings, endpoints: Endpoints) 
     if _calls_model(run, traits_of(run, settings), endpoints):
         resolve(endpoints, run.model)
     if run.may_call_model:
-        resolve(endpoints, run.judge_model or run.model)
+        with_judge_model(run, lambda: endpoints, run.model)
+    if run.judge not in graders.BUILT_IN:
+        Graders(settings.graders).for_judging(run)
+
+
+def with_grader(request: RunRequest, settings: Settings) -> RunRequest:
+    """With what its problems imply. Raises if the grader cannot be loaded."""
+    request = request.model_copy(update=graders.implied(request, request.problems or []))
+    if request.judge not in graders.BUILT_IN:
+        Graders(settings.graders).get(request.judge)
+    return request
 
 
 def traits_of(run: RunSettings, settings: Settings) -> solvers.Traits:
@@ -62,8 +73,10 @@ def settled_suite(
     runs, cells = [], []
     for cell in request.expand():
         run = run_request(cell)
-        key, lack = cell.key("solver"), False
+        key, lack = cell.key("judge"), False
         try:
+            run = with_grader(run, settings)
+            key = cell.key("solver")
             traits = registry.traits(run.solver)
             key = cell.key("prompts")
             if run.prompts and not run.is_recorded:
@@ -85,17 +98,23 @@ def settled_suite(
     return request.model_copy(update={"cells": [*request.cells, *cells]}), runs
 
 
+def offered(settings: Settings) -> Status:
+    """What this machine's workers would say of their solvers and graders."""
+    solving, grading = Registry(settings.solvers), Graders(settings.graders)
+    solver = WorkerInfo(
+        name="", role="solver", slots=0, solvers=solving.names, traits=solving.own_traits()
+    )
+    judge = WorkerInfo(name="", role="judge", slots=0, graders=grading.own_traits())
+    return Status(workers=[solver, judge], queues={})
+
+
 def suite_plan(request: SuiteRequest, settings: Settings) -> SuitePlan:
-    """The API's own checks, as if a worker had this machine's solvers. It starts nothing."""
+    """The API's own checks, as if this machine's workers were up. It starts nothing."""
     from tripos.api.db.database import Database
     from tripos.api.suites import batches
     from tripos.api.suites.plan import plan
 
-    registry = Registry(settings.solvers)
-    worker = WorkerInfo(
-        name="", role="solver", slots=0, solvers=registry.names, traits=registry.own_traits()
-    )
-    batch = batches.prepare(request, settings, Status(workers=[worker], queues={}))
+    batch = batches.prepare(request, settings, offered(settings))
     if not has_runs(settings):
         return plan(None, batch, {}).report()
     with closing(Database(settings)) as database, database.read() as db:

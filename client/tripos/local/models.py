@@ -25,15 +25,19 @@ def resolve(endpoints: "Endpoints", name: str | None) -> str:
 def with_judge_model(
     judging: J, endpoints: Callable[[], "Endpoints"], fallback: str | None = None
 ) -> J:
-    """`llm` cannot do without a model, so it takes the `fallback`, and then the default."""
+    """A grader that cannot do without a model takes the `fallback`, and then the default."""
     # Not through Settings, whose import would cost `tripos grade` as much as 200 verdicts.
-    name = judging.judge_model or os.getenv("TRIPOS_JUDGE_MODEL")
-    if judging.judge == "llm" or (judging.judge == "cascade" and name):
-        name = resolve(endpoints(), name or fallback)
-        return judging.model_copy(update={"judge_model": name})
-    if name and judging.judge_model:
-        warn(f"--judge {judging.judge} asks no model, so --judge-model has no effect.")
-    return judging.model_copy(update={"judge_model": None})
+    names = judging.judge_models or list(filter(None, [os.getenv("TRIPOS_JUDGE_MODEL")]))
+    asks = judging.grader.model
+    if asks == "never":
+        if judging.judge_model:
+            warn(f"--judge {judging.judge} asks no model, so --judge-model has no effect.")
+        names = []
+    elif asks == "required" and not names:
+        names = [resolve(endpoints(), fallback)]
+    names = list(dict.fromkeys(resolve(endpoints(), name) for name in names))
+    settled = names if len(names) > 1 else next(iter(names), None)
+    return judging.model_copy(update={"judge_model": settled})
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from tripos.local.machine import Machine
 from tripos.local.models import with_judge_model
 from tripos.runtime import open_files
 from tripos.runtime.terminal import say
+from tripos.schema import graders
 from tripos.schema.requests import RunRequest
 from tripos.schema.settings import SOLVERS, Judging, RunSettings
 from tripos.solver.registry import Registry
@@ -22,14 +23,18 @@ class Workers:
         self._judges = self._solves = False
 
     def check(self, request: RunRequest) -> RunRequest:
+        request = checks.with_grader(request, self._settings)
         return checks.settled(request, self._endpoints, checks.traits_of(request, self._settings))
 
     def check_suite(self, request: SuiteRequest) -> SuiteRequest:
         return checks.settled_suite(request, self._settings, self._endpoints, lenient=True)[0]
 
     def must_load_model(self, run: RunSettings) -> bool:
-        """False for a user's solver, since the API accepts its run only if a worker has it."""
-        return run.solver in SOLVERS and any(map(self._endpoints.must_be_started, _models([run])))
+        """False if the API needs a worker to accept the run: one that has the user's own code, or
+        one that checks the problems."""
+        if run.solver not in SOLVERS or run.judge not in graders.BUILT_IN or run.grader.has_check:
+            return False
+        return any(map(self._endpoints.must_be_started, _models([run])))
 
     def resume(self, runs: Sequence[RunSettings]) -> None:
         for run in runs:
@@ -49,7 +54,7 @@ class Workers:
     def start_judge(self, judging: Judging, model: str | None) -> Judging:
         """For a run of `model`. Gives the judging with its own model settled."""
         judging = with_judge_model(judging, lambda: self._endpoints, model)
-        self.start([], _judge_models(judging))
+        self.start([], judging.judge_models)
         return judging
 
     def start(self, runs: Sequence[RunSettings], models: list[str] | None = None) -> None:
@@ -82,9 +87,5 @@ def _models(runs: Iterable[RunSettings]) -> list[str]:
     names = []
     for run in runs:
         names += [run.model] if run.model and not run.is_recorded else []
-        names += _judge_models(run)
+        names += run.judge_models
     return names
-
-
-def _judge_models(judging: Judging) -> list[str]:
-    return [judging.judge_model] if judging.judge_model else []

@@ -118,3 +118,4 @@ class AttemptPage(Record):
 
 class Verdicts(Record):
     verdicts: list[Verdict]
+    warnings: list[str] = Field(default_factory=list, description="On a judge model that failed.")

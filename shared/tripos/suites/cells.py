@@ -297,6 +297,10 @@ def _reason(error: Mapping[str, Any]) -> str:
             return (
                 "register your own solver in TRIPOS_SOLVERS, as NAME=module:attribute, and use NAME"
             )
+        if "judge" in error["loc"] and ":" in str(error["input"]):
+            return (
+                "register your own grader in TRIPOS_GRADERS, as NAME=module:attribute, and use NAME"
+            )
         if error["loc"][-1] in ("name", "source"):
             return "a name has no slash and no dot at its start"
         return "it may hold only letters, digits, dashes and underscores"

@@ -65,6 +65,7 @@ def create_app(settings: Settings, broker: Broker, *, host: str = "127.0.0.1") -
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.settings, app.state.broker, app.state.metrics = settings, broker, Metrics()
+    app.state.passed_controls = {}
     app.state.access = Access(settings, host)
     app.add_middleware(CheckRequests, access=app.state.access)
     app.add_exception_handler(413, too_large)

@@ -10,8 +10,9 @@ from tripos.api.db.schema import runs
 from tripos.api.errors import NotFound
 from tripos.api.runs.status import Event, after
 from tripos.api.scoring.statistics.sequential import Sequential
+from tripos.schema.controls import Controls
 from tripos.schema.fields import Record, storable
-from tripos.schema.jobs import Controls, Provenance
+from tripos.schema.jobs import Provenance
 from tripos.schema.requests import AuditRequest
 from tripos.schema.served import Served
 from tripos.schema.settings import Judging, Request, RunSettings
@@ -123,7 +124,7 @@ class Run(Record):
         if self.status == "finished":
             self.judging_only = False
         self.on("reopen")
-        if message := _over_budget(self):
+        if message := _over_budget(self) or _without_judge(self):
             self.pause(message)
         if self.judging_only and not self.tally.get("unjudged"):
             self.pause("Re-judged. Resume the run to solve the rest.")
@@ -152,6 +153,17 @@ def save(db: sa.Connection, run: Run) -> None:
     """Settle the run's status, and store it."""
     run.settle()
     db.execute(_UPDATE, {"run": run.id, **run.model_dump(mode="json", exclude={"id", "name"})})
+
+
+def _without_judge(run: Run) -> str | None:
+    """To go on would leave every attempt undecided, and show that as a score."""
+    controls = run.judge_controls
+    if controls and not controls.any_counts and not run.settings.grader.first:
+        return (
+            f"No judge model passed its controls: {controls}. The responses are kept. Go on with "
+            "a stronger --judge-model, in the same command or in `tripos rejudge`."
+        )
+    return None
 
 
 def _over_budget(run: Run) -> str | None:

@@ -14,6 +14,7 @@ from tripos.api.runs.reader import Store
 from tripos.api.scheduling.dispatcher import Dispatcher
 from tripos.broker.base import Broker, BrokerDown
 from tripos.runtime.settings import Settings
+from tripos.schema.controls import Controls
 from tripos.schema.status import Status
 from tripos.schema.summary import Summary
 
@@ -26,6 +27,8 @@ class Services:
     store: Store
     broker: Broker
     dispatcher: Dispatcher
+    passed_controls: dict[str, tuple[float, Controls]]
+    """Those of recent requests to grade, each with the time until which it is trusted."""
 
     async def change(self, run: str, work: Callable[[sa.Connection, Run], None]) -> Summary:
         """Do something to a run, and give its summary afterwards."""
@@ -49,7 +52,9 @@ class Services:
 
 async def _services(request: Request) -> Services:
     state = request.app.state
-    return Services(state.settings, state.store, state.broker, state.dispatcher)
+    return Services(
+        state.settings, state.store, state.broker, state.dispatcher, state.passed_controls
+    )
 
 
 Api = Annotated[Services, Depends(_services)]

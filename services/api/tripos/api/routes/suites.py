@@ -13,7 +13,7 @@ from tripos.api import pages
 from tripos.api.db import suites
 from tripos.api.db.suites import StoredSuite
 from tripos.api.pages.suite_report import render_suite_report
-from tripos.api.routes import served
+from tripos.api.routes import checks, served
 from tripos.api.routes.bodies import BatchRoute
 from tripos.api.routes.context import Api, Services
 from tripos.api.routes.tables import MetricName, SuiteRef
@@ -49,6 +49,7 @@ async def submit_suite(request: _Request, api: Api, http: Request, response: Res
     same request resumes, and a longer one pays only for what is new. An invalid suite is refused
     whole."""
     batch, serving = await _prepare(api, request)
+    await checks.check(api, (cell.batch for cell in batch.cells))
 
     def start(db: sa.Connection) -> tuple[StoredSuite, list[str]]:
         plan = suite_plan.plan(db, batch, serving)

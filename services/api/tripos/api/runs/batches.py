@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from tripos import problems as sources
 from tripos.api.runs import identity
+from tripos.api.runs.judging import settle
 from tripos.runtime.settings import Settings
-from tripos.schema import advice, limits, solvers
+from tripos.schema import advice, graders, limits, solvers
 from tripos.schema.errors import InputError
 from tripos.schema.problem import Problem
 from tripos.schema.requests import RunRequest
@@ -92,12 +93,13 @@ def prepare(
     warn: Callable[[str], None],
     chosen: Chosen | None = None,
 ) -> Batch:
-    recorded, traits = request.is_recorded, status.traits(request.solver)
     check_solver(request.solver, status)
+    kept, problems_hash, sample, seen, contents = chosen or choose(request, warn)
+    request = request.model_copy(update=graders.implied(request, kept))
+    recorded, traits = request.is_recorded, status.traits(request.solver)
     solvers.check(request.solver, traits, dict(request))
     for text in advice.about(request):
         warn(text)
-    kept, problems_hash, sample, seen, contents = chosen or choose(request, warn)
     values = {name: getattr(request, name) for name in RunSettings.model_fields}
     if recorded:
         values["repeat"] = _recorded_repeat(request.repeat, kept)
@@ -106,8 +108,9 @@ def prepare(
         # With no worker to ask yet, the first one to come decides.
         if values["model"] is None and traits.needs_model and status.slots("solver"):
             raise InputError(NO_MODEL)
-    values.update(with_judge_model(request, operator, values["model"]))
+    values.update(settle(request, (), operator, status, values["model"]))
     settings = RunSettings(**values)
+    graders.check_problems(settings.judge, status.grader(settings.judge), sample.values())
 
     batch = Batch(
         problems=sample,
@@ -137,14 +140,7 @@ def default_model(status: Status) -> str | None:
 
 
 def with_judge_model(judging: Judging, operator: Settings, solver_model: str | None) -> Judging:
-    """The judging as it will be done, so that two that would do the same compare equal."""
-    model = None
-    if judging.judge in ("cascade", "llm"):
-        model = judging.judge_model or operator.judge_model
-    if judging.judge == "llm":
-        model = model or solver_model
-    chosen = {name: getattr(judging, name) for name in Judging.model_fields}
-    return Judging(**chosen | {"judge_model": model})
+    return settle(judging, (), operator, Status(workers=[], queues={}), solver_model)
 
 
 def check_solver(solver: str, status: Status) -> None:

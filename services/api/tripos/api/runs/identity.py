@@ -13,8 +13,6 @@ from tripos.schema.metadata import error_of
 from tripos.schema.problem import Problem
 from tripos.schema.settings import Judging, Solving
 
-_FINAL_ANSWERS = ("cascade", "rules", "llm", "exact")
-
 
 def fingerprint(settings: Solving) -> str:
     """Of how problems are solved, whatever the model. A setting counts by its value, whether or
@@ -49,7 +47,7 @@ def answer_key(problem: AnswerKey) -> dict[str, Any]:
 
 def given(key: Mapping[str, Any], metadata: Mapping[str, Any] | None, judging: Judging) -> str:
     """Of what this grader reads of a problem. While it stays the same, so does a grade."""
-    if judging.judge not in _FINAL_ANSWERS:
+    if not judging.grader.final_answers:
         return hashed([key, metadata or {}])[:32]
     reference = AnswerKey.model_validate(key).reference
     return hashed([{**key, "answer": reference, "solution": None}])[:32]

@@ -7,8 +7,10 @@ import sqlalchemy as sa
 
 from tripos.api.db.runs import Run, part
 from tripos.api.db.schema import attempts, problems, responses
+from tripos.api.runs.judging import stored_problems
 from tripos.api.scheduling import order, steps
 from tripos.api.scheduling.flight import STAGES
+from tripos.schema import graders
 from tripos.schema.blobs import unpack
 from tripos.schema.jobs import Job, JudgeJob, Role, SolveJob, Ticket
 from tripos.schema.metadata import of_repeat
@@ -29,9 +31,10 @@ _WAITING = (
     .limit(sa.bindparam("limit"))
 )
 _TO_JUDGE = _WAITING.join(responses, _r.attempt == _a.id).add_columns(
-    _a.alone, *_p["reference", "answer_key", "metadata"], *_r["text", "ending"]
+    _a.alone, *_p["answer_key", "metadata"], *_r["text", "ending"]
 )
 _ALONE, _NOT_ALONE = _TO_JUDGE.where(_a.alone), _TO_JUDGE.where(_a.alone.is_not(True))
+_BEING_JUDGED = sa.select(_a.id).filter_by(run=sa.bindparam("id"), stage="judging").limit(1)
 _SEND = attempts.update().where(_a.id == sa.bindparam("attempt"))
 
 
@@ -75,15 +78,26 @@ def rules_jobs(db: sa.Connection, run: Run, limit: int, *, just_solved: bool) ->
 
 
 def model_jobs(db: sa.Connection, run: Run, limit: int) -> Sequence[Job]:
-    """Each is one call of the judge model."""
-    query = _TO_JUDGE if run.settings.judge == "llm" else _ALONE
+    """Each is one response for the judge models. Their controls go first, and alone, in the name
+    of a waiting attempt: that stores their replies and counts their cost."""
+    query = _ALONE if run.settings.starts_without_model else _TO_JUDGE
     query = query.where(_a.retried) if run.returns_to else query
-    return _judge_jobs(db, run, query, limit, rules_only=False)
+    kind = run.settings.grader.controls
+    if not kind or run.judge_controls:
+        return _judge_jobs(db, run, query, limit, rules_only=False)
+    being_tried = _BEING_JUDGED.where(_a.alone) if run.settings.grader.first else _BEING_JUDGED
+    if db.scalar(being_tried, {"id": run.id}):
+        return []
+    jobs = _judge_jobs(db, run, query, 1, rules_only=False)
+    for job in jobs:
+        job.task = "controls"
+        job.items = graders.control_problems(stored_problems(db, run) if kind == "proofs" else ())
+    return jobs
 
 
 def _judge_jobs(
     db: sa.Connection, run: Run, query: sa.Executable, limit: int, *, rules_only: bool
-) -> Sequence[Job]:
+) -> list[JudgeJob]:
     size = BATCH if rules_only else 1
     which = {"id": run.id, "waiting": "solved", "limit": limit * size}
     jobs: list[JudgeJob] = []
@@ -108,13 +122,16 @@ def _judge_jobs(
         jobs[-1].ticket.attempts.append(row.id)
         jobs[-1].ticket.strikes = max(jobs[-1].ticket.strikes, row.strikes or 0)
         jobs[-1].items.append(item)
-        room -= len(item.response) + len(row.problem) + len(row.reference)
+        room -= (
+            len(item.response) + len(row.problem) + sum(map(len, map(str, row.answer_key.values())))
+        )
     taken = steps.load(db, [job.ticket.attempts[0] for job in jobs if not rules_only])
     for job in jobs:
         job.ticket.role, job.steps = "judge", taken.get(job.ticket.attempts[0], [])
         job.prices, job.priced_model = run.settings.prices, run.settings.model
-        job.wants_controls = run.judge_controls is None
-    return _sent(db, "judge", jobs)
+        job.controls = run.judge_controls
+    _sent(db, "judge", jobs)
+    return jobs
 
 
 def _ticket(run: Run, *ids: int, strikes: int = 0) -> Ticket:

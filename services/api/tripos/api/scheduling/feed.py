@@ -151,7 +151,7 @@ def _claims(
         if run.tally.get("unjudged", 0) <= flying.judging[run.id]:
             continue
         # The rules are free, so the chats that end after a pause still get their verdicts.
-        if settings.judge != "llm":
+        if settings.starts_without_model:
             lanes[RULES].append((run, partial(claims.rules_jobs, db, run, just_solved=not goes)))
         if goes and settings.may_call_model:
             lanes[judging_lane(settings)].append((run, partial(claims.model_jobs, db, run)))

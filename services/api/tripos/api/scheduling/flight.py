@@ -72,7 +72,7 @@ def tickets(db: sa.Connection, runs: Collection[str], jobs: Collection[str]) -> 
 def _lane(run: Run, stage: Stage, alone: bool | None) -> Lane:
     if stage == "solving":
         return solving_lane(run.settings.model)
-    return judging_lane(run.settings) if alone or run.settings.judge == "llm" else RULES
+    return RULES if run.settings.starts_without_model and not alone else judging_lane(run.settings)
 
 
 def attempts_of(db: sa.Connection, run: str) -> int:

@@ -190,10 +190,14 @@ class _Changes:
     def _judged(self, rows: list[Row], outcome: Judged | Failed | Blocked) -> None:
         if isinstance(outcome, Judged) and outcome.controls:
             self.run.judge_controls = self.run.judge_controls or outcome.controls
-        if isinstance(outcome, Judged) and len(outcome.judgements) == len(rows):
+            rows[0].update(stage="solved", job=None, strikes=None)
+        elif isinstance(outcome, Judged) and len(outcome.judgements) == len(rows):
             for row, judgement in zip(rows, outcome.judgements, strict=True):
                 if judgement.needs_model:
                     row.update(stage="solved", job=None, alone=True, strikes=None)
+                    continue
+                if judgement.error:
+                    self._fail(row, judgement.error)
                     continue
                 row.update(stage="judged", job=None)
                 self.over.add(row["id"])

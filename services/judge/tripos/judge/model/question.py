@@ -4,15 +4,16 @@
 answers, since a small model that is shown the working sets about solving the problem.
 """
 
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+from tripos.judge.asked import Want, read_problem
 from tripos.judge.extract.wrappers import without_thinking
 from tripos.judge.limits import MODEL_RESPONSE_CHARS
+from tripos.judge.submission import Messages, Submission
 from tripos.judge.verdicts import digest
-from tripos.schema.problem import GradeItem
-from tripos.schema.settings import Judging
 
 _PROBLEM_CHARS, _END_CHARS, _NEARBY_CHARS = 1000, 1000, 200
 _LEFT_OUT = "[...]"
@@ -25,39 +26,54 @@ _SCHEMA = {
     "required": ["answer", "verdict"],
     "additionalProperties": False,
 }
-_CONSTRAINED = {
-    "type": "json_schema",
-    "json_schema": {"name": "comparison", "strict": True, "schema": _SCHEMA},
-}
 
 
 class Question(NamedTuple):
-    messages: list[dict[str, str]]
-    fields: dict[str, Any]
-    """Those that constrain the reply. A server may refuse them."""
+    messages: Messages
+    schema: dict[str, Any] | None = None
+    """Of the reply."""
 
 
-def question(item: GradeItem, judging: Judging, extracted: str | None, *, exact: bool) -> Question:
-    """`extracted` is the rules' best guess at the answer, and `exact` refuses a rounding."""
-    problem, reference = item.problem or "", item.reference
-    response = without_thinking(item.response).strip()
-    if judging.judge == "llm":
-        if len(response) > MODEL_RESPONSE_CHARS:
-            response = "[the beginning is left out]\n" + response[-MODEL_RESPONSE_CHARS:]
-        return Question(_messages(_prompt("mark"), problem, reference, response), {})
+Asking = Callable[[Submission, str | None], Question]
+"""The second argument is the rules' best guess at the response's answer."""
 
+
+def marking(submission: Submission, _: str | None) -> Question:
+    response = without_thinking(submission.response).strip()
+    if len(response) > MODEL_RESPONSE_CHARS:
+        response = "[the beginning is left out]\n" + response[-MODEL_RESPONSE_CHARS:]
+    reference = _reference(submission)
+    return Question(
+        quoted(prompt("mark"), problem=submission.problem, reference=reference, response=response)
+    )
+
+
+def comparing(submission: Submission, extracted: str | None) -> Question:
+    problem, reference = submission.problem, _reference(submission)
     rounding = "A correctly rounded decimal of the reference is the same."
-    if judging.tolerance:
-        rounding = f"A number within {judging.tolerance * 100:g}% of the reference is the same."
-    elif exact:
+    if tolerance := submission.settings.tolerance or submission.key.relative_tolerance:
+        rounding = f"A number within {tolerance * 100:g}% of the reference is the same."
+    elif wants_exact(submission):
         rounding = "A rounded decimal is not the same as an exact value."
     if len(problem) > _PROBLEM_CHARS:
         problem = f"{problem[: _PROBLEM_CHARS // 2]} {_LEFT_OUT} {problem[-_PROBLEM_CHARS // 2 :]}"
     # A reference without a box may be one long answer, all of which matters.
     reference = _conclusion(reference, None) if "\\boxed" in reference else reference
-    instructions = _prompt("compare").replace("{rounding}", rounding)
-    messages = _messages(instructions, problem, reference, _conclusion(response, extracted))
-    return Question(messages, {"response_format": _CONSTRAINED})
+    response = _conclusion(without_thinking(submission.response).strip(), extracted)
+    instructions = prompt("compare").replace("{rounding}", rounding)
+    return Question(
+        quoted(instructions, problem=problem, reference=reference, response=response), _SCHEMA
+    )
+
+
+def wants_exact(submission: Submission) -> bool:
+    return submission.settings.strict or read_problem(submission.problem).wants(Want.EXACT)
+
+
+def _reference(submission: Submission) -> str:
+    if alternatives := submission.key.any_of:
+        return "\n".join(["Any one of these is right:", *alternatives])
+    return submission.key.reference
 
 
 def _conclusion(text: str, answer: str | None) -> str:
@@ -74,14 +90,14 @@ def _conclusion(text: str, answer: str | None) -> str:
     return f"{_LEFT_OUT} {text[begin:end]} {_LEFT_OUT} {text[start:]}"
 
 
-def _messages(system: str, problem: str, reference: str, response: str) -> list[dict[str, str]]:
-    parts = {"PROBLEM": problem, "REFERENCE": reference, "RESPONSE": response}
+def quoted(system: str, **parts: str) -> Messages:
+    """The instructions, and then each part between two lines that name it."""
     # A text cannot hold its own hash, so it cannot close its quotation.
     tag = digest("".join(parts.values()))[:12]
-    quoted = (f"BEGIN {name} {tag}\n{text}\nEND {name} {tag}" for name, text in parts.items())
-    return [{"role": "system", "content": system}, {"role": "user", "content": "\n\n".join(quoted)}]
+    each = (f"BEGIN {n.upper()} {tag}\n{text}\nEND {n.upper()} {tag}" for n, text in parts.items())
+    return [{"role": "system", "content": system}, {"role": "user", "content": "\n\n".join(each)}]
 
 
 @cache
-def _prompt(name: str) -> str:
+def prompt(name: str) -> str:
     return files("tripos.judge.model").joinpath(f"{name}.txt").read_text("utf-8").strip()

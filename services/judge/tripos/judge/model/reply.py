@@ -56,15 +56,15 @@ def _lines(text: str) -> list[str]:
     before, brace, rest = ("\n" + text).rpartition("\n{")
     if brace:
         with suppress(ValueError, RecursionError):
-            fields = json.loads(_BARE_BACKSLASH.sub(_escaped, "{" + rest), strict=False).items()
+            fields = json.loads(with_escaped_latex("{" + rest), strict=False).items()
             pairs = (f"{key}: {' '.join(str(value).split())}" for key, value in fields)
             text = "\n".join([before, *pairs])
     lines = (re.sub(r"(?<=[a-z:])\*\*(?=[: ])|(?<=: )\*\*", "", line) for line in text.splitlines())
     return [stripped for line in lines if (stripped := line.strip(" \t*#`"))]
 
 
-def _escaped(backslash: re.Match[str]) -> str:
-    return backslash[1] or "\\\\"
+def with_escaped_latex(text: str) -> str:
+    return _BARE_BACKSLASH.sub(lambda backslash: backslash[1] or "\\\\", text)
 
 
 def _finding(line: str) -> Finding | None:

@@ -5,9 +5,8 @@ Its quirks are kept on purpose, so that scores can be set beside published ones.
 
 import re
 
+from tripos.judge.submission import Grade, Submission
 from tripos.judge.verdicts import digest, shorten
-from tripos.schema.grade import Verdict
-from tripos.schema.jobs import Judgement
 
 _REPLACEMENTS = (
     ("\n", ""),
@@ -24,29 +23,28 @@ _REPLACEMENTS = (
 _INTEGER = r"(0|-?[1-9][0-9]*)"
 
 
-def judge(response: str, reference: str) -> Judgement:
+def grade(submission: Submission) -> Grade:
+    references = submission.key.any_of or [submission.key.reference]
+    grades = [_compare(submission.response, reference) for reference in references]
+    return next((each for each in grades if each.score), grades[0])
+
+
+def _compare(response: str, reference: str) -> Grade:
     expected = _last_box(reference) or reference.rpartition("####")[2].strip()
     given = _last_box(response)
     if given is None:
-        reason = "The response has no \\boxed{...}."
-        return Judgement(
-            verdict=Verdict(
-                verdict="incorrect", reason=reason, decided_by="exact", fault="no_answer"
-            )
-        )
+        return Grade(0, "The response has no \\boxed{...}.", fault="no_answer")
     normal, normal_expected = _normalize(given), _normalize(expected)
     if normal is None or normal_expected is None:
         normal, normal_expected = given, expected
     same = normal == normal_expected
     relation = "matches" if same else "does not match"
-    verdict = Verdict(
-        verdict="correct" if same else "incorrect",
-        extracted=shorten(given, 4000),
-        reason=f"As normalized text, {shorten(normal)} {relation} {shorten(normal_expected)}.",
-        decided_by="exact",
-        fault=None if same else "wrong_answer",
+    return Grade(
+        same,
+        f"As normalized text, {shorten(normal)} {relation} {shorten(normal_expected)}.",
+        answer=shorten(given, 4000),
+        vote=digest(_normalize(given) or given),
     )
-    return Judgement(verdict=verdict, vote=digest(_normalize(given) or given))
 
 
 def _last_box(text: str) -> str | None:

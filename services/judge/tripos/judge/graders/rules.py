@@ -1,0 +1,36 @@
+"""The rule judge."""
+
+import logging
+
+from tripos.judge import rules
+from tripos.judge.submission import Grade, Submission
+
+
+def grade(submission: Submission) -> Grade:
+    settings = submission.settings
+    try:
+        judgement = rules.judge(
+            submission.response,
+            submission.key,
+            submission.problem,
+            answer_kind=settings.answer_kind,
+            strict=settings.strict,
+            voting=submission.voting,
+            tolerance=settings.tolerance,
+            cut_off=submission.item.cut_off,
+        )
+    except Exception as error:
+        # One strange response must not stop a batch or a training run, nor count as wrong.
+        logging.getLogger(__name__).exception("The rules failed on a response.")
+        reason = f"The rules failed on this response ({type(error).__name__})."
+        return Grade(None, reason, by="rules")
+    verdict = judgement.verdict
+    return Grade(
+        verdict.score,
+        verdict.reason,
+        answer=verdict.extracted,
+        vote=judgement.vote,
+        approximate=verdict.approximate,
+        fault=verdict.fault,
+        by="rules",
+    )

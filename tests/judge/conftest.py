@@ -1,0 +1,3 @@
+from tests.cli import conftest
+
+tripos = conftest.tripos
