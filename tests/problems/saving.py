@@ -13,6 +13,7 @@ import pytest
 
 from tripos.problems import load_upload
 from tripos.schema.errors import InputError
+from tripos.schema.metadata import of_repeat
 
 ROWS = [
     dict(zip(("id", "problem", "answer", "subject", "level"), row, strict=True))
@@ -89,6 +90,17 @@ def load(content, name="set.txt", **options):
     data = content.encode() if isinstance(content, str) else content
     problems = load_upload(name, data, **options).problems
     return [problem.model_dump(exclude_defaults=True) for problem in problems]
+
+
+def notes(source, key):
+    """A key of the metadata, for each response to each problem."""
+    return [
+        [of_repeat(p.metadata, n).get(key) for n in range(len(p.recorded))] for p in source.problems
+    ]
+
+
+def errors(source):
+    return notes(source, "harness_error")
 
 
 def refusal(content, name="set.txt", **options):

@@ -18,6 +18,11 @@ class StandInHub(ThreadingHTTPServer):
         self.cards = {}
         self.gated = set()
         self.requests = []
+        self.busy = {}
+        """A status for some requests, by their number from 0."""
+        self.commit = COMMIT
+        self.earlier = {}
+        """What `repos` held at other revisions, which all have the commit `COMMIT`."""
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
@@ -29,23 +34,28 @@ class StandInHub(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    commit = COMMIT
+
     def do_GET(self):
         path = unquote(urlsplit(self.path).path)
         route = re.fullmatch(
-            r"(?:/api)?/datasets/([^/]+/[^/]+)(?:/resolve/[^/]+/(.+)|/revision/.+)?", path
+            r"(?:/api)?/datasets/([^/]+/[^/]+)(?:/resolve/([^/]+)/(.+)|/revision/(.+))?", path
         )
         if not route:
             return self._send(404)
         self.server.requests.append(path)
-        repo, file = route.groups()
-        files = self.server.repos.get(repo)
+        if status := self.server.busy.get(len(self.server.requests) - 1):
+            return self._send(status)
+        repo, file, revision = route[1], route[3], route[2] or route[4]
+        self.commit = COMMIT if revision in self.server.earlier else self.server.commit
+        files = self.server.earlier.get(revision, self.server.repos).get(repo)
         if repo in self.server.gated:
             return self._send(403, error="GatedRepo")
         if files is None:
             return self._send(401, error="RepoNotFound")
         if file is None:
             siblings = [{"rfilename": name} for name in files]
-            info = {"id": repo, "sha": COMMIT, "siblings": siblings}
+            info = {"id": repo, "sha": self.commit, "siblings": siblings}
             return self._send(200, json.dumps({**info, "cardData": self.server.cards.get(repo)}))
         if file not in files:
             return self._send(404, error="EntryNotFound")
@@ -58,7 +68,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Length", str(len(body)))
         self.send_header("ETag", f'"{hashlib.sha256(body).hexdigest()}"')
-        self.send_header("X-Repo-Commit", COMMIT)
+        self.send_header("X-Repo-Commit", self.commit)
         if error:
             self.send_header("X-Error-Code", error)
         self.end_headers()

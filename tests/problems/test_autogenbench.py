@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.problems.saving import jsonl, load, refusal, write
+from tests.problems.saving import errors, jsonl, load, refusal, write
 from tripos.problems import autogenbench, load_source
 from tripos.problems.autogenbench.checker import read_verdict
 from tripos.schema.errors import InputError
@@ -113,13 +113,13 @@ def test_a_results_folder_is_tabulated_as_it_stands(results):
     assert "cut short" in warnings[0]
 
 
-def test_importing_leaves_out_what_crashed(results):
-    warnings = []
-    source = load_source(str(results), warn=warnings.append)
+def test_a_trial_that_crashed_is_imported_as_a_failed_attempt(results):
+    source = load_source(str(results))
     assert (source.name, source.imported) == ("old_run", True)
-    assert {p.id: p.recorded for p in source.problems} == {"a": ["Four.", "Five."], "b": ["Six."]}
+    recorded = {"a": ["Four.", "", "Five."], "b": ["Six."], "c": [""]}
+    assert {p.id: p.recorded for p in source.problems} == recorded
+    assert errors(source) == [[None, "no chat was saved", None], [None], ["no chat was saved"]]
     assert source.problems[0].reference == "$\\boxed{4}$"
-    assert len(warnings) == 2
 
 
 def test_other_folders_are_not_results(results):

@@ -21,7 +21,22 @@ def test_each_shipped_benchmark_is_credited_and_all_but_maths_ids_are_pinned():
     shipped = datasets()
     assert all(each.licence and each.citation and each.description for each in shipped)
     loose = {each.name for each in shipped if not re.fullmatch("[0-9a-f]{40}", each.revision or "")}
+    loose -= {each.name for each in shipped if re.search("/[0-9a-f]{40}/", each.url or "")}
     assert loose == {"demo", "math", "math-17"}
+
+
+def test_each_shipped_benchmark_declares_its_kind_of_answer_or_another_grader():
+    assert {each.name: each.judge for each in datasets() if not each.answer_kind} == {
+        "imo-proofbench": "rubric"
+    }
+
+
+def test_a_benchmarks_settings_hold_unless_others_are_given(own):
+    write(own, {"ours.toml": OURS + 'judge = "exact"\nanswer_kind = "integer"\nrepeat = 4'})
+    source = load_source("ours")
+    assert source.problems[0].answer_kind == "integer"
+    assert source.completed({}) == {"judge": "exact", "repeat": 4}
+    assert source.completed({"judge": "rules", "repeat": 1}) == {"judge": "rules", "repeat": 1}
 
 
 def test_a_users_folder_adds_names(own):

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from tests.problems.saving import jsonl, load, refusal
+from tests.problems.saving import errors, load, refusal
+from tripos.problems import load_upload
 from tripos.schema import limits
 
 
@@ -50,7 +51,7 @@ def test_an_odd_level_is_dropped_with_one_warning():
     assert [row.get("level") for row in rows] == [None, None]
     assert rows[1]["metadata"] == {"level": 4.5}
     assert len(warnings) == 1
-    assert "line 1: the level is 'hard'" in warnings[0]
+    assert "line 2: the level is '4.5'" in warnings[0]
 
 
 def test_an_accountants_negative_is_warned_of():
@@ -208,13 +209,54 @@ def test_a_table_holds_responses_as_json_or_as_python_prints_them(cell):
     assert load(f"problem,answer,responses\n?,1,{cell}\n")[0]["responses"] == ["\\pi é", "b"]
 
 
-def test_a_row_that_lacks_the_response_of_its_neighbours_has_an_empty_one():
-    warnings = []
-    rows = load(f"{one(answer=1, response='a')}\n{one(answer=2)}", warn=warnings.append)
-    assert [row["response"] for row in rows] == ["a", ""]
-    assert "line 2: no response" in warnings[0]
+def test_a_response_that_is_null_or_absent_is_a_failed_attempt_and_an_empty_one_is_not():
+    rows = [
+        one(answer=1, response=""),
+        one(answer=2, response=None),
+        one(answer=3),
+        one(answer=4, response=float("nan")),
+        one(answer=5, responses=["a", None]),
+        one(answer=6, response="", error={"message": "timed out"}),
+        one(answer=7, response="It is", finish_reason="content_filter"),
+    ]
+    source = load_upload("a", "\n".join(rows).encode())
+    absent = "no response was recorded"
+    assert errors(source) == [
+        [None],
+        *[[absent]] * 3,
+        [None, absent],
+        ["the request failed (timed out)"],
+        ["the provider ended the reply with `content_filter`"],
+    ]
 
 
-def test_responses_may_be_null():
-    rows = jsonl([{"problem": "?", "answer": 1, "responses": ["a", None]}])
-    assert load(rows)[0]["responses"] == ["a", ""]
+def test_one_mapping_holds_for_a_whole_file():
+    """Alone, the second row's `ans` and the third's `label` would pass for references."""
+    text = "\n".join([one(label=1), one(answer=1), one(ans=7)])
+    assert "line 1: there is no `answer`" in refusal(text)
+    assert [row["answer"] for row in load(text, skip_bad=True)] == ["1"]
+
+
+def test_a_column_that_first_appears_late_is_read():
+    rows = [one(answer=n) for n in range(400)] + [one(answer="B", options=["4", "5"])]
+    assert load("\n".join(rows))[-1]["problem"].endswith("(B) 5")
+
+
+def test_a_row_declares_its_kind_of_answer_and_types_its_reference():
+    text = (
+        "problem,answer,all_of,any_of,answer_kind,decimal_places,relative_tolerance\n"
+        "A?,1.25,,,Number,2,0.01\n"
+        'B?,,"[4, 4]",,blanks,,\n'
+        "C?,,,\"['x', 'y']\",,,\n"
+    )
+    assert [{k: v for k, v in row.items() if k not in ("id", "problem")} for row in load(text)] == [
+        {
+            "answer": "1.25",
+            "answer_kind": "number",
+            "decimal_places": 2,
+            "relative_tolerance": 0.01,
+        },
+        {"all_of": ["4", "4"], "answer_kind": "blanks"},
+        {"any_of": ["x", "y"]},
+    ]
+    assert "line 1: the answer_kind cannot be used" in refusal(one(answer=1, answer_kind="word"))

@@ -120,7 +120,9 @@ def test_only_a_line_feed_ends_a_json_line():
 @pytest.mark.parametrize(
     ("encoding", "problem"),
     [
-        ("cp1252", "What is x² ÷ 4 ± 1 in €?"),
+        ("cp1252", "Un élève achète à Noël trois crêpes à 2 € pièce. Quel est le coût total ?"),
+        ("cp1254", "Bir çiftçinin ağılında kaç koyun olduğunu işlemle gösterip hesaplayınız"),
+        ("big5", "一個長方形的長是九公分，寬是四公分，請問它的面積是多少平方公分"),
         ("gb18030", "一个长方形的长是九厘米，宽是四厘米，求它的面积是多少平方厘米"),
         ("cp932", "一辺の長さが三センチの正方形の面積を求めなさい"),
     ],
@@ -130,6 +132,47 @@ def test_another_code_page_is_guessed_and_the_guess_is_shown(encoding, problem):
     data = f"problem,answer\n{problem},1\n".encode(encoding)
     assert load(data, warn=warnings.append)[0]["problem"] == problem
     assert "a guess" in warnings[0]
+
+
+def test_the_encoding_can_be_named_where_the_guess_is_wrong():
+    problem, warnings = "What is x² ÷ 4 ± 1 in €?", []
+    text = f"problem,answer\n{problem},1\n"
+    for saved, named in (("cp1252", "windows-1252"), ("utf-8-sig", "UTF8")):
+        assert (
+            load(text.encode(saved), encoding=named, warn=warnings.append)[0]["problem"] == problem
+        )
+    assert not warnings
+    assert "line 2: the problem has bytes" in refusal(text.encode("cp1252"), encoding="utf-8")
+    assert "'base64' is not an encoding" in refusal(text, encoding="base64")
+
+
+@pytest.mark.parametrize(
+    ("header", "good", "broken"),
+    [
+        ("id,problem,answer,topic", "{0},P{0}?,{0},T", 'x,"Find $f$ with\n\\[\n\\]\n,"$x+c$",T'),
+        (
+            "id,problem,answer,topic",
+            '{0},"P{0}?",{0},T',
+            'x,"Let a, b, c, d be\nreal, so, then?,4,T',
+        ),
+        ("id,problem,answer,topic", '{0},"P{0}?",{0},T', 'x,"One line, unclosed?,4,T'),
+        ("id,problem,answer,topic", "{0},P{0}?,{0},T", 'x,Find\nthe sum",4,T'),
+        ("problem,answer", "P{0}?,{0}", '"Let a, b\nsatisfy f(a,b)=3\nFind a,5'),
+        ("problem,answer", "P{0}?,{0}", '"Find\nthe "x" of\nthis",5'),
+        ("problem,answer", '"P{0}?",{0}', '"Find f\nwith x,"a, b"'),
+        ("problem,answer", "P{0}?,{0}", '"For all\nn=1,2\nfind the\nsum,5'),
+        ("answer,problem", "{0},P{0}?", '5,"Find x\nif x, y are odd\nand small'),
+    ],
+)
+def test_no_piece_of_a_broken_row_becomes_a_problem(header, good, broken):
+    text = "\n".join([header, good.format(1), broken, good.format(2), good.format(3)]) + "\n"
+    assert "line 3: a quote is not closed" in refusal(text)
+    assert [row["problem"] for row in load(text, skip_bad=True)] == ["P1?", "P2?", "P3?"]
+
+
+def test_an_object_inside_a_broken_row_of_json_is_no_problem():
+    broken = '{"problem": "\\sqrt 4",\n "shots": [\n  {"problem": "Shot", "answer": 1}\n ]}\n'
+    assert load(jsonl(ROWS[:1]) + broken + jsonl(ROWS[1:]), skip_bad=True) == ROWS
 
 
 def test_a_workbook_is_read_as_it_is_shown():

@@ -1,14 +1,24 @@
 """Other harnesses' logs, and rows that are one problem's repeats."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
-from tests.problems.saving import jsonl, load, parquet, refusal, warned, write, zipped
+from tests.problems.saving import (
+    errors,
+    jsonl,
+    load,
+    notes,
+    parquet,
+    refusal,
+    warned,
+    write,
+    zipped,
+)
 from tripos.problems import Selection, load_grade_items, load_source, load_upload
 from tripos.schema.errors import InputError
-from tripos.schema.metadata import of_repeat
 
 LOGS = Path(__file__).parent / "samples/logs"
 DATE = "2025-01-02T03-04-05.6"
@@ -20,23 +30,21 @@ def read(path, **options):
 
 
 def verdicts(source):
-    return [
-        [of_repeat(p.metadata, n).get("harness_verdict") for n in range(len(p.recorded))]
-        for p in source.problems
-    ]
+    return notes(source, "harness_verdict")
 
 
 @pytest.mark.parametrize("name", ["quiz.eval", "quiz.json"])
-def test_inspects_epochs_are_repeats_and_its_errors_are_not_wrong_answers(name):
-    source, said = read(LOGS / name)
+def test_inspects_epochs_are_repeats_and_its_errors_are_failed_attempts(name):
+    source, _ = read(LOGS / name)
     assert source.completed({}) == {"solver": "recorded", "model": "openai-api/loop/scripted"}
-    assert verdicts(source) == [["correct"] * 2] * 2 + [["incorrect"] * 2] * 2
+    assert verdicts(source) == [["correct"] * 2] * 2 + [["incorrect"] * 2] * 2 + [[None] * 2]
     first = source.problems[0]
     assert first.recorded == ["Four crates of nine.\nThe answer is \\boxed{36}."] * 2
     assert first.subject == "Counting"
-    assert "leaving out 2 rows that got no response" in said
+    assert [list(map(bool, each)) for each in errors(source)] == [[False] * 2] * 4 + [[True] * 2]
+    assert notes(source, "harness_usage")[0][0]["calls"] == 1
     items = list(load_grade_items(str(LOGS / name)))
-    assert sorted(item.id for item in items if item.answer is None) == [5, 5]
+    assert sorted(item.id for item in items if "harness_error" in item.metadata) == [5, 5]
     assert sorted(item.id for item in items if item.cut_off) == [3, 3]
 
 
@@ -126,6 +134,7 @@ def output(custom_id, text):
 
 def test_anthropics_batch_is_joined_too():
     message = {"model": "m", "role": "assistant", "content": [{"type": "text", "text": "1"}]}
+    message["usage"] = {"input_tokens": 5, "cache_read_input_tokens": 7, "output_tokens": 3}
     results = [
         {"custom_id": "a", "result": {"type": "succeeded", "message": message}},
         {"custom_id": "b", "result": {"type": "expired"}},
@@ -135,11 +144,12 @@ def test_anthropics_batch_is_joined_too():
         "requests.jsonl": jsonl([{"custom_id": "a", "params": {}}]),
         "results.jsonl": jsonl(results),
     }
-    warnings = []
-    source = load_upload("a.zip", zipped(files), warn=warnings.append)
-    assert [(p.id, p.recorded) for p in source.problems] == [("a", ["1"])]
+    source = load_upload("a.zip", zipped(files))
+    assert [(p.id, p.recorded) for p in source.problems] == [("a", ["1"]), ("b", [""])]
     assert source.completed({}) == {"solver": "recorded", "model": "m"}
-    assert "leaving out 1 row that got no response" in warnings[0]
+    assert errors(source) == [[None], ["the request failed (expired)"]]
+    usage = {"prompt_tokens": 12, "cached_tokens": 7, "completion_tokens": 3, "calls": 1}
+    assert notes(source, "harness_usage") == [[usage], [None]]
 
 
 @pytest.mark.parametrize(
@@ -179,15 +189,14 @@ def test_a_batchs_output_is_joined_to_its_problems():
         "input.jsonl": jsonl([{"custom_id": "a", "url": "/v1/chat/completions", "body": {}}]),
         "output.jsonl": jsonl(outputs),
     }
-    warnings = []
-    source = load_upload("a.zip", zipped(files), warn=warnings.append)
-    assert [(p.id, p.recorded) for p in source.problems] == [("a", ["A0", "A1"]), ("b", ["B"])]
+    source = load_upload("a.zip", zipped(files))
+    assert [p.recorded for p in source.problems] == [["A0", "A1"], ["B"], [""], [""]]
     assert source.completed({}) == {"solver": "recorded", "model": "m"}
-    assert "leaving out 2 rows that got no response" in warnings[0]
+    assert errors(source)[2:] == [["the request failed (expired)"], ["no response was recorded"]]
     assert "not the id of a problem" in refusal(
         zipped(files | {"x.jsonl": jsonl([output("z", "Z")])})
     )
-    assert "Put it in a folder" in refusal(files["output.jsonl"])
+    assert "with --responses" in refusal(files["output.jsonl"])
 
 
 @pytest.mark.parametrize(
@@ -203,7 +212,7 @@ def test_numbered_requests_are_joined_where_they_can_pair_off_in_only_one_way(pr
     assert [(row["problem"], row["response"]) for row in found] == [("A?", "A"), ("B?", "B")]
     assert "by their numbers" in said
     short = zipped({"set.csv": problems, "out.jsonl": jsonl(outputs[1:])})
-    assert "not the id of a problem" in refusal(short)
+    assert re.search("not the id of a problem|from 0 or from 1", refusal(short))
 
 
 def test_vllms_id_of_a_request_is_not_the_problems():
@@ -289,9 +298,8 @@ def test_rows_with_one_id_or_none_are_repeats():
     assert [row["responses"] for row in load(jsonl(rows(None, None)))] == [["None", "None"]]
 
 
-def test_one_text_under_many_ids_is_warned_of_and_can_be_gathered():
-    problems, said = warned(jsonl(rows(*"abc")))
-    assert (len(problems), "--field id=" in said) == (3, True)
+def test_one_text_under_many_ids_stays_apart_and_can_be_gathered():
+    assert len(load(jsonl(rows(*"abc")))) == 3
     [problem] = load(jsonl(rows(*"abc")), fields={"id": ""})
     assert problem["metadata"] == {"_repeats": [{"id": "a"}, {"id": "b"}, {"id": "c"}]}
 
@@ -310,3 +318,57 @@ def test_repeated_rows_with_no_responses_set_the_repeat_unless_it_is_given():
     source = load_upload("a", jsonl([{"problem": "?", "answer": 1}] * 32).encode())
     assert (len(source.problems), source.completed({})) == (1, {"repeat": 32})
     assert source.completed({"repeat": 2}) == {"repeat": 2}
+
+
+def sample(response, **doc):
+    return {"doc_id": 0, "doc": {"problem": "Q?", **doc}, "target": "2x", "resps": [[response]]}
+
+
+def test_lm_evals_target_gives_way_to_the_solution_that_it_was_cut_from():
+    solution = r"So $\boxed{y = 2x}$."
+    [row] = load(jsonl([sample("a", solution=solution, answer="2x", level="Level 1")]))
+    assert (row["solution"], row.get("answer")) == (solution, None)
+
+
+def test_only_the_newest_of_lm_evals_dated_runs_is_read(tmp_path):
+    later = DATE.replace("2025", "2026")
+    files = {
+        f"m/samples_quiz_{DATE}.jsonl": jsonl([sample("old")]),
+        f"m/samples_quiz_{later}.jsonl": jsonl([sample("new")]),
+        f"m/samples_other_{DATE}.jsonl": jsonl([sample("only", problem="P?")]),
+    }
+    source, said = read(write(tmp_path, files))
+    assert [problem.recorded for problem in source.problems] == [["only"], ["new"]]
+    assert f"only the newest is read, leaving out m/samples_quiz_{DATE}.jsonl" in said
+
+
+def test_an_inspect_logs_retry_replaces_it_whatever_their_names(tmp_path):
+    first, retry = (json.loads((LOGS / "quiz.json").read_text()) for _ in range(2))
+    first["samples"], first["status"] = first["samples"][:2], "error"
+    first["eval"]["created"] = "2020-01-01T00:00:00+00:00"
+    files = {"z.json": json.dumps(first), "a.json": json.dumps(retry)}
+    source, said = read(write(tmp_path, files))
+    assert [len(problem.recorded) for problem in source.problems] == [2] * 5
+    assert "leaving out z.json" in said
+
+
+def test_opencompasss_shards_share_one_file_of_verdicts(tmp_path):
+    def shard(texts):
+        rows = ({"origin_prompt": text, "prediction": "a", "gold": "4"} for text in texts)
+        return json.dumps(dict(enumerate(rows)))
+
+    details = [{"example_abbr": n, "correct": [n in (0, 3)]} for n in range(4)]
+    files = {"predictions/m/quiz_0.json": shard("PQ"), "predictions/m/quiz_1.json": shard("RS")}
+    write(tmp_path, files | {"results/m/quiz.json": json.dumps({"details": details})})
+    right, wrong = ["correct"], ["incorrect"]
+    assert verdicts(read(tmp_path)[0]) == [right, wrong, wrong, right]
+    assert verdicts(read(tmp_path / "predictions/m/quiz_1.json")[0]) == [wrong, right]
+
+
+def test_mgsms_translations_share_a_cluster(tmp_path):
+    files = {
+        f"mgsm_{code}.tsv": f"One, in {code}, is?\t1\nTwo, in {code}, is?\t2\n"
+        for code in ("de", "en")
+    }
+    problems = read(write(tmp_path, files))[0].problems
+    assert [problem.metadata["cluster"] for problem in problems] == ["mgsm-1", "mgsm-2"] * 2

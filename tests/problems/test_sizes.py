@@ -10,8 +10,8 @@ import pytest
 
 from tests.problems.saving import jsonl, load, parquet, refusal, zipped
 from tripos.problems import Selection, load_grade_items, load_upload, subsample
+from tripos.problems.entries import problems
 from tripos.problems.formats import json_text
-from tripos.problems.layouts import problems
 from tripos.schema import limits
 from tripos.schema.errors import InputError
 

@@ -40,8 +40,11 @@ def request_for(
         **filters, subsample=options.subsample, seed=options.seed, model=options.model
     )
     how |= {"warn": warn, "skip_bad": options.skip_bad, "selection": selection}
+    how["settings"] = settings
     if isinstance(source, str | os.PathLike):
         loaded = load_source(os.path.expanduser(source), **how)
+    elif how.keys() & {"responses", "split"}:
+        raise InputError("`responses` and `split` apply to a file or a data set, and not to rows.")
     else:
         loaded = load_upload("problems.jsonl", _as_lines(source), **how)
     settings = {**defaults, **loaded.completed(settings, warn)}

@@ -1,7 +1,8 @@
 """Problems from files, folders and data sets, for the API and the command line alike.
 
-Three steps, each of which imports only those before it: `formats` turn bytes into rows, `layouts`
-turn rows into problems, and `sources` say where the bytes are.
+Each part imports only those before it: `formats` turn bytes into rows, `layouts` give known
+benchmarks and logs the usual column names, `entries` turn rows into problems, and `sources` say
+where the bytes are.
 """
 
 from importlib import import_module
@@ -9,7 +10,14 @@ from typing import TYPE_CHECKING
 
 from tripos.problems.fields import FIELDS
 from tripos.problems.selection import Selection, select, subsample
-from tripos.problems.sources import Source, load_dataset, load_grade_items, load_source, load_upload
+from tripos.problems.sources import (
+    Source,
+    load_benchmark,
+    load_dataset,
+    load_grade_items,
+    load_source,
+    load_upload,
+)
 from tripos.problems.sources.catalog import datasets
 
 if TYPE_CHECKING:
@@ -20,6 +28,7 @@ __all__ = [
     "Selection",
     "Source",
     "datasets",
+    "load_benchmark",
     "load_dataset",
     "load_grade_items",
     "load_source",

@@ -59,7 +59,7 @@ def in_text(text: str) -> str | None:
     if text.isascii():
         return None
     if _UNDECODED.search(text):
-        return "has bytes that are not UTF-8, unlike the rest of the file; save it all as UTF-8"
+        return "has bytes that do not fit the file's encoding; save it as UTF-8, or use --encoding"
     if found := _MISDECODED.search(text):
         return f"has {found[0]!r}, which is UTF-8 that was once opened as Windows-1252"
     return None

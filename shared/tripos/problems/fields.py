@@ -10,7 +10,7 @@ from tripos.schema.errors import InputError
 
 # In order of preference. A name is compared without its case, spaces and punctuation.
 _USUAL = {
-    "id": "id unique_id problem_id question_id task_id uid uuid qid problem_idx idx",
+    "id": "id unique_id problem_id question_id task_id uid uuid qid problem_idx idx data_id",
     "problem": "problem question problem_text question_text problem_statement prompt query "
     "instruction input",
     "answer": "answer ground_truth final_answer expected_answer correct_answer reference_answer "
@@ -25,6 +25,18 @@ _USUAL = {
     "options": "options choices option answer_choices answer_options answer_option_list "
     "multiple_choice_targets",
     "verdict": "",
+    # Of these, the one that holds a picture's bytes comes before one that holds its path.
+    "images": "decoded_image images image image_path image_paths image_file image_url img "
+    "picture pictures figure figures diagram diagrams",
+    "rubric": "rubric rubrics grading_guidelines grading_scheme marking_scheme",
+    "formal_statement": "formal_statement lean_statement lean4_statement",
+    **{
+        name: name
+        for name in (
+            *("all_of", "any_of", "answer_kind", "answer_unit", "decimal_places"),
+            *("relative_tolerance", "absolute_tolerance", "max_points", "header", "checker"),
+        )
+    },
 }
 # These may well mean something else, so they count only in a row that has none of the above.
 _RARE = {
@@ -39,15 +51,16 @@ _RARE = {
     "generated_answer generated_response reply",
     "responses": "model_responses model_outputs generated_responses preds",
 }
-ANSWER_KINDS = ("index0", "index1", "value", "any_of")
-"""Each names the answer's column, and says how to read it."""
-FIELDS = (*_USUAL, *ANSWER_KINDS)
+_CHOICE_WAYS = ("index0", "index1", "value")
+"""Each names the answer's column, and says how it refers to an option."""
+FIELDS = (*_USUAL, *_CHOICE_WAYS)
 
 _STANDS_IN = {"answer": "solution", "response": "responses", "responses": "response"}
 # Such a rare name is a better reference than a worked solution.
 _FINAL_ANSWER = re.compile("(?:short|numeric|true|golden|standard)answer|answernumber|finalans")
 # Beside a rare name for a whole response, these hold what was extracted from it.
 _MAY_BE_EXTRACTED = ("prediction", "modelanswer", "pred")
+_NUMBERED_IMAGE = re.compile(r"(?:image|img)(\d{1,2})")
 _PUNCTUATION = re.compile(r"[\W_]+")
 
 
@@ -67,12 +80,12 @@ class Fields:
     """The usual names, and the ones that the user chose in their place ("" for none)."""
 
     def __init__(self, chosen: Mapping[str, str]) -> None:
+        chosen = {"images" if ours == "image" else ours: name for ours, name in chosen.items()}
         if unknown := [name for name in chosen if name not in FIELDS]:
             raise InputError(f"`{unknown[0]}` is not a field; the fields are {', '.join(FIELDS)}")
-        self.answer_kind = next((kind for kind in ANSWER_KINDS if chosen.get(kind)), None)
+        self.choice_way = next((way for way in _CHOICE_WAYS if chosen.get(way)), None)
         chosen = {
-            "answer" if ours == self.answer_kind else ours: theirs
-            for ours, theirs in chosen.items()
+            "answer" if ours == self.choice_way else ours: theirs for ours, theirs in chosen.items()
         }
         self.chosen = {ours: theirs for ours, theirs in chosen.items() if theirs}
         self.ignored = {ours for ours, theirs in chosen.items() if not theirs}
@@ -110,7 +123,7 @@ class Fields:
         return {root: cells[root] for root in roots}
 
     def is_header(self, names: Iterable[str]) -> bool:
-        found = self.columns(names).keys() - {"context"}
+        found = self.columns(names).keys() - {"context", "header"}
         return len(found) > 1 and not found <= {"id", "subject", "level"}
 
     def _match(self, names: tuple[str, ...]) -> dict[str, list[str]]:
@@ -122,14 +135,20 @@ class Fields:
             theirs = self.chosen.get(ours)
             if theirs is None:
                 columns = [name for known in usual for name in spellings.get(known, ())]
+                if ours == "images":
+                    columns = numbered_images(names) or columns
             else:
                 columns = _named(theirs, names, spellings)
-                if not columns and ours in ("context", "options"):
+                if not columns and ours in ("context", "options", "images"):
                     several = (_named(each, names, spellings) for each in theirs.split(","))
                     columns = [name for each in several for name in each]
             if columns:
                 found[ours] = columns
+        if "formal_statement" not in found and "header" not in self.chosen:
+            found.pop("header", None)
         had = set(found)
+        if had & {"all_of", "any_of"}:
+            had.add("answer")
         for ours, rare in self._rare.items():
             columns = [name for known in rare for name in spellings.get(known, ())]
             if columns and not had & {ours, _STANDS_IN.get(ours)}:
@@ -141,6 +160,11 @@ class Fields:
                 whole = [name for name in columns if not plain(name).endswith("answer")]
                 found[ours] = whole[:1] or found[ours]
         return found
+
+
+def numbered_images(names: Iterable[str]) -> list[str]:
+    found = {name: n for name in names if (n := _NUMBERED_IMAGE.fullmatch(plain(name)))}
+    return sorted(found, key=lambda name: int(found[name][1]))
 
 
 def _named(theirs: str, names: tuple[str, ...], spellings: dict[str, list[str]]) -> list[str]:

@@ -12,6 +12,8 @@ MAX_METADATA_CHARS = limits.MAX_TEXT_CHARS
 """One unused column of one row."""
 SAMPLE_POOL = 10_000
 """What is kept of a source too large for one run, so that its sample can be extended."""
+MAX_PICTURES_BYTES = 2**30
+"""The pictures of one run together. An upload's may take what a request's body may."""
 
 # Only uploads have the rest.
 MAX_UPLOAD_ROWS = limits.MAX_ATTEMPTS

@@ -1,16 +1,23 @@
 """What every format is read into, and the state of one reading."""
 
+import copy
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from itertools import islice
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from tripos.problems import limits
 from tripos.problems.fields import Fields
+from tripos.problems.needs import Needs
+from tripos.problems.pictures import Opener, Pictures
 from tripos.schema.errors import InputError
+from tripos.schema.limits import MAX_BODY_BYTES
 
 Warn = Callable[[str], None]
 Cells = Mapping[str, Any]
+
+OF_RESPONSES = ("response", "responses", "verdict")
 
 
 class Row(NamedTuple):
@@ -27,6 +34,9 @@ class Row(NamedTuple):
     """What the source says of all its rows, such as a log's header."""
     path: str = ""
     """Its file's whole path, in which some harnesses keep the model's name."""
+    open_picture: Opener | None = None
+    has_ids: bool = True
+    """If not, what passes for its id only numbers the rows."""
 
 
 class Damaged(NamedTuple):
@@ -45,11 +55,36 @@ class Reading:
         split: str | None = None,
         warn: Warn | None = None,
         *,
+        encoding: str | None = None,
+        settings: Mapping[str, Any] | None = None,
         upload_bytes: int | None = None,
     ) -> None:
         self.fields = Fields(fields or {})
         self.split = split
+        self.encoding = encoding
+        """That of every text file, if the user named it."""
+        try:
+            b"a".decode(encoding or "utf-8", "replace")
+        except (LookupError, ValueError):
+            raise InputError(
+                f"--encoding: {encoding!r} is not an encoding, as utf-8 and windows-1250 are"
+            ) from None
+        self.answer_kind: str | None = None
+        """The kind that the source declares for all its problems."""
+        self.needs = Needs(settings or {})
         self.is_upload = upload_bytes is not None
+        self.open_files = ExitStack()
+        """What stays open until the chosen problems' pictures have been read from it."""
+        self.pictures = Pictures(
+            self.open_files, MAX_BODY_BYTES if self.is_upload else limits.MAX_PICTURES_BYTES
+        )
+        self.responses: tuple[Iterable[Row], Reading] | None = None
+        """Rows that hold the responses to this source's problems, and how they are read."""
+        self.holds_responses_only = False
+        self.shared_id: str | None = None
+        """The column of ids that the user named, which a file of responses may have too."""
+        self.takes_any_model = False
+        """The responses are by whichever model the user names."""
         self.subjects: dict[str, str] = {}
         """Each subject's first spelling, which its other spellings are given."""
         self.layouts: dict[str, bool] = {}
@@ -71,6 +106,19 @@ class Reading:
             self._said.add(once)
         if self._warn is not None:
             self._warn(message)
+
+    def of_responses(self) -> "Reading":
+        """The reading of a file of responses to this source, which takes over their fields."""
+        own = {**self.fields.chosen, **dict.fromkeys(self.fields.ignored, "")}
+        theirs = {name: own.pop(name) for name in OF_RESPONSES if name in own}
+        if way := self.fields.choice_way:
+            own[way] = own.pop("answer")
+        self.fields = Fields(own | {"response": "", "responses": ""})
+        other = copy.copy(self)
+        other.fields, other.split, other.holds_responses_only = Fields(theirs), None, True
+        other.shared_id = own.get("id")
+        self.layouts["responses joined by id"] = True
+        return other
 
     def refuse_split(self, name: str) -> None:
         if self.split is not None:

@@ -74,5 +74,9 @@ class Dataset(Record):
     problems: int
     repository: str | None = None
     revision: str | None = None
+    url: str | None = None
     licence: str | None = None
     citation: str | None = None
+    judge: str | None = None
+    answer_kind: str | None = None
+    repeat: int = 1

@@ -27,7 +27,8 @@ def grade(
     from tripos.runtime.terminal import warn
 
     machine.check(server)
-    items = load_grade_items(file, **reading.model_dump(exclude_unset=True), warn=warn)
+    how = reading.model_dump(exclude_unset=True)
+    items = load_grade_items(file, **how, warn=warn, settings=judging.model_dump())
     grading.grade(items, judging, machine, server)
 
 

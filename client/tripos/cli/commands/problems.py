@@ -25,9 +25,9 @@ def datasets(json: options.Json = False, server: options.Server = None) -> None:
     if json:
         text.show_records(known)
         return
-    rows = [[dataset.name, f"{dataset.problems:,}", dataset.description] for dataset in known]
-    table.show_table(["Name", "Problems", "Description"], rows, left=(0, 2))
-    say("--json adds each one's repository, revision, licence and citation.")
+    rows = [[d.name, f"{d.problems:,}", str(d.repeat), d.description] for d in known]
+    table.show_table(["Name", "Problems", "Repeats", "Description"], rows, left=(0, 3))
+    say("--json adds each one's source, revision, grader, kind of answer, licence and citation.")
     say("Any other on the Hugging Face hub: tripos run hf:ORG/NAME --split SPLIT")
 
 

@@ -32,7 +32,8 @@ def clone(
         problems = select(problems, subjects=subjects, levels=levels, ids=ids)
     else:
         source = source or "math-17"
-        problems = catalog.find("math-17").pick(load_source(source, warn=warn).problems, source)
+        by_id = {task_id(each.id or ""): each for each in load_source(source, warn=warn).problems}
+        problems = catalog.find("math-17").pick(by_id, source)
     content = "".join(json.dumps(_task(problem)) + "\n" for problem in problems).encode()
     try:
         if path.exists() and path.read_bytes() != content:

@@ -1,5 +1,6 @@
 """Bytes to rows. The content decides the format; the extension only breaks a tie."""
 
+import codecs
 import io
 import re
 from collections.abc import Iterator
@@ -7,10 +8,10 @@ from typing import IO
 
 from tripos.problems.formats import archives
 from tripos.problems.formats.delimited import read_delimited
-from tripos.problems.formats.folders import Folder
+from tripos.problems.formats.folders import Folder, stem
 from tripos.problems.formats.json_text import read_json, starts_as_json
 from tripos.problems.rows import Reading, Row
-from tripos.runtime.text import encoding_of
+from tripos.runtime.text import encoding_of, is_guess
 from tripos.schema.errors import InputError
 
 # How much of a file, and of a stream, tells its encoding.
@@ -28,6 +29,11 @@ def open_file(file: IO[bytes], name: str, reading: Reading) -> Iterator[Row] | F
 
         reading.refuse_split(name)
         return read_parquet(archives.seekable(file), name, reading)
+    if head.startswith((b"ARROW1", b"\xff\xff\xff\xff")):
+        from tripos.problems.formats.arrow import read_arrow
+
+        reading.refuse_split(name)
+        return read_arrow(archives.seekable(file), name, reading)
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name} is an old .xls workbook or has a password; save it as plain xlsx")
     if head.startswith(b"PK\x03\x04"):
@@ -42,7 +48,10 @@ def open_file(file: IO[bytes], name: str, reading: Reading) -> Iterator[Row] | F
         return folder
     if head[257:262] == b"ustar" and b"\x00" in head[:100]:
         return archives.open_tar(archives.seekable(file), name, reading)
-    encoding = encoding_of(head, name, reading.warn)
+    encoding = _encoding(head, name, reading)
+    if name.endswith(".lean"):
+        cells = {"name": stem(name).rpartition("/")[2]}
+        return iter([Row(name, cells | {"formal_statement": head.decode(encoding, "replace")})])
     # Bytes that do not fit it stay as lone surrogates, to be reported with their rows.
     text = io.TextIOWrapper(file, encoding, "surrogateescape")
     return _read_text(text, head[: 2**16].decode(encoding, "replace"), name, reading)
@@ -60,8 +69,21 @@ def read_member(folder: Folder, path: str, reading: Reading) -> Iterator[Row]:
 def member_text(folder: Folder, path: str, reading: Reading) -> str:
     with folder.open(path) as file:
         data = file.read(_STREAM_HEAD)
-    encoding = encoding_of(data, f"{folder.name}/{path}", reading.warn)
-    return data.decode(encoding, "replace")
+    return data.decode(_encoding(data, f"{folder.name}/{path}", reading), "replace")
+
+
+def _encoding(head: bytes, name: str, reading: Reading) -> str:
+    if reading.encoding:
+        # Python keeps a byte-order mark as text, unless the encoding's name says that there is one.
+        is_utf8 = codecs.lookup(reading.encoding).name == "utf-8"
+        return "utf-8-sig" if is_utf8 else reading.encoding
+    if is_guess(encoding := encoding_of(head)):
+        reading.warn(
+            f"{name} is not UTF-8 and was read as {encoding}, which is a guess; if its accents or "
+            "signs look wrong, name its encoding with --encoding",
+            once=f"encoding {encoding}",
+        )
+    return encoding
 
 
 def _read_text(text: IO[str], start: str, name: str, reading: Reading) -> Iterator[Row]:
@@ -80,4 +102,6 @@ def _read_text(text: IO[str], start: str, name: str, reading: Reading) -> Iterat
             reading.refuse_split(name)
             yield from read_delimited(text, name, reading)
     except UnicodeError:
-        raise InputError(f"{name} starts as UTF-16 or UTF-32 but is cut short or mixed") from None
+        raise InputError(
+            f"{name} is cut short or mixes encodings; name one with --encoding"
+        ) from None

@@ -38,7 +38,8 @@ def with_decimal_points(
         for n in commas if separator == ";" else decimals:
             reading.warn(
                 f"{rows[n].where}: the comma in the answer {answers[n]} is kept as it is; "
-                "if it marks a decimal, write a point"
+                "if it marks a decimal, write a point",
+                once="comma",
             )
         return chain(rows, later)
     comma = answers[decimals[0]]

@@ -2,7 +2,6 @@
 
 import csv
 import re
-from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import IO
@@ -10,6 +9,7 @@ from typing import IO
 from tripos.problems import limits
 from tripos.problems.formats import tables
 from tripos.problems.formats.decimal_commas import with_decimal_points
+from tripos.problems.formats.records import Shape, records
 from tripos.problems.formats.tables import Line
 from tripos.problems.rows import Damaged, Reading, Row
 from tripos.schema.errors import InputError
@@ -18,7 +18,6 @@ _SEPARATORS = ",;\t|"
 _ROUNDED = re.compile(r"-?\d[.,]\d{2,5}E\+[1-9]\d")
 # Two ways to keep a spreadsheet from taking text for a number, a date or a formula.
 _GUARDED = re.compile(r"""="([^"]*)"|'([-=+@\d].*(?<!'))""", re.S)
-_FENCE = re.compile(r"```\w*\s*")
 _HEAD_CHARS = 2**18
 """How much text is tried with each separator."""
 _EVIDENCE_BYTES = 2**25
@@ -40,21 +39,24 @@ def read_delimited(text: IO[str], name: str, reading: Reading) -> Iterator[Row]:
     if start and (hint := re.fullmatch(r'"?sep=(.)"?\W*', start[0][1], re.I)):
         separators, start = hint[1], start[1:]
     # csv.Sniffer goes by how often a sign occurs, and is misled by titles and by mathematics.
-    heads = {s: list(islice(_records(start, s), tables.HEADER_WITHIN)) for s in separators}
+    heads = {s: list(islice(records(start, s), tables.HEADER_WITHIN)) for s in separators}
     heads = {s: head for s, head in heads.items() if head}
     if not heads:
         return
-    separator, header, skipped = _header(heads, name, reading)
+    separator, header = _header(heads, name, reading)
     if len(header.cells) > limits.MAX_COLUMNS:
         raise tables.too_wide(name)
-    body = islice(_records(chain(start, lines), separator), skipped, None)
+    start = [line for line in start if line[0] >= header.number]
+    shape = _shape(header, start[0][1], separator, reading)
+    # A header that was supplied has no line in the file.
+    body = islice(records(chain(start, lines), separator, shape), bool(header.number), None)
     width = len(header.cells)
     first = _evidence(body, width)
     ends_empty = any(len(ln.cells) == width and tables.is_blank(ln.cells[-1]) for ln in first)
 
-    def rows(records: Iterable[Line]) -> Iterator[Row]:
+    def rows(found: Iterable[Line]) -> Iterator[Row]:
         for row in tables.rows_under(
-            header, (_checked(ln, width, ends_empty, separator) for ln in records), f"{name}, line"
+            header, (_checked(ln, width, ends_empty, separator) for ln in found), f"{name}, line"
         ):
             reading.spend(tables.CELL_BYTES * width)
             yield row
@@ -62,8 +64,8 @@ def read_delimited(text: IO[str], name: str, reading: Reading) -> Iterator[Row]:
     yield from with_decimal_points(list(rows(first)), rows(body), separator, reading)
 
 
-def _header(heads: dict[str, list[Line]], name: str, reading: Reading) -> tuple[str, Line, int]:
-    """The separator, the header, and how many records come before the first row."""
+def _header(heads: dict[str, list[Line]], name: str, reading: Reading) -> tuple[str, Line]:
+    """The separator and the header."""
 
     def merit(separator: str) -> tuple[int, int]:
         head = heads[separator]
@@ -77,16 +79,25 @@ def _header(heads: dict[str, list[Line]], name: str, reading: Reading) -> tuple[
     if position is None:
         for other in sorted(heads, key=lambda each: each != "\t"):
             if supplied := tables.supplied_header(heads[other], name, reading):
-                return other, supplied, 0
+                return other, supplied
         if merit(separator)[1] > limits.MAX_COLUMNS:
             raise tables.too_wide(name)
         position = tables.guess_header(heads[separator], name, reading)
-    return separator, heads[separator][position], position + 1
+    return separator, heads[separator][position]
 
 
-def _evidence(records: Iterator[Line], width: int) -> list[Line]:
+def _shape(header: Line, text: str, separator: str, reading: Reading) -> Shape:
+    names = tables.names_in(header)
+    columns = reading.fields.columns(names)
+    needed = [columns[name][0] for name in ("problem", "answer") if name in columns]
+    least = max((names.index(name) + 1 for name in needed if name in names), default=0)
+    width = max((n for n, name in enumerate(names, 1) if name), default=0)
+    return Shape(width, least, f"{separator} " in text)
+
+
+def _evidence(body: Iterator[Line], width: int) -> list[Line]:
     kept, size = [], 0
-    for line in records:
+    for line in body:
         kept.append(line)
         width = max(width, len(line.cells))
         size += tables.LINE_BYTES + tables.CELL_BYTES * width + sum(map(len, map(str, line.cells)))
@@ -107,59 +118,6 @@ def _lines(text: IO[str], name: str, reading: Reading) -> Iterator[tuple[int, st
                 )
         # DOS ends a file with Ctrl-Z.
         yield number, line.rstrip("\x1a\x00")
-
-
-def _records(lines: Iterable[tuple[int, str]], separator: str) -> Iterator[Line]:
-    """The records that are not blank. After a broken one, reading goes on at its second line."""
-    fresh = iter(lines)
-    again: deque[tuple[int, str]] = deque()
-    taken: list[tuple[int, str]] = []
-
-    def feed() -> Iterator[str]:
-        size = signs = 0
-        while line := again.popleft() if again else next(fresh, None):
-            if taken:  # A quoted cell goes on, perhaps without end.
-                size, signs = size + len(line[1]) + 64, signs + line[1].count(separator)
-            else:
-                size = signs = 0
-            taken.append(line)
-            if size > limits.MAX_LINE_CHARS or signs > limits.MAX_PIECE_VALUES:
-                raise csv.Error
-            yield line[1]
-
-    while True:
-        try:
-            for cells in csv.reader(
-                feed(), delimiter=separator, strict=True, skipinitialspace=True
-            ):
-                # A table that was pasted from a chat comes in a fence.
-                if any(map(str.strip, cells)) and not (
-                    len(cells) == 1 and _FENCE.fullmatch(cells[0])
-                ):
-                    yield Line(taken[0][0], cells)
-                taken.clear()
-            return
-        except csv.Error:
-            number, line = taken[0]
-            again.extendleft(reversed(taken[1:]))
-            taken.clear()
-            yield _unquoted(line.rstrip("\n"), number, separator)
-
-
-def _unquoted(line: str, number: int, separator: str) -> Line:
-    # Many programs write TSV with no quoting at all, so a cell may well start with a quote.
-    if separator == "\t" and line.count('"') % 2 == 0:
-        return Line(number, line.split("\t"))
-    between = re.escape(separator)
-    unpadded = re.sub(rf'" +(?={between}|$)', '"', line)
-    try:
-        return Line(
-            number,
-            next(csv.reader([unpadded], delimiter=separator, strict=True, skipinitialspace=True)),
-        )
-    except csv.Error:
-        fault = 'a quote is not closed, or one inside a quoted cell is not doubled ("")'
-        return Line(number, (), fault)
 
 
 def _checked(line: Line, width: int, ends_empty: bool, separator: str) -> Line:

@@ -2,19 +2,24 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
 from typing import IO, NamedTuple
 
+from tripos.problems import pictures
 from tripos.problems.rows import Reading, listed
 from tripos.schema.errors import InputError
 
-_DATA = re.compile(r"\.(?:jsonl?|ndjson|csv|tsv|parquet|xlsx|eval)(?:\.(?:gz|bz2|xz|zst))?$", re.I)
-# Hidden files, macOS's and Excel's droppings, and the settings of AutoGenBench and of the hub.
+_DATA = re.compile(
+    r"\.(?:jsonl?|ndjson|csv|tsv|parquet|arrow|feather|xlsx|eval)(?:\.(?:gz|bz2|xz|zst))?$", re.I
+)
+_PUTNAM_BENCH = re.compile(r"(?:^|(?:^|/)src/)putnam_\d{4}_[ab]\d\.lean$")
+# Hidden files, macOS's and Excel's droppings, and the settings of AutoGenBench, the hub and Lake.
 _NOT_DATA = re.compile(
     r"(?:^|/)(?:\.[^./]|~\$|__MACOSX/|(?:ENV(?:\.sample)?|MANIFEST|dataset_infos?)\.json$"
-    r"|OAI_CONFIG_LIST)"
+    r"|OAI_CONFIG_LIST|(?:state|dataset_dict|lake-manifest)\.json$|cache-\w+\.arrow$|lakefile)"
 )
 _IN_TREE = re.compile(r"(?:^|/)((?:(?:train|test)/)?(?:[^/]+/)?\d+\.json)$")
-_SPLITS = ("train", "test", "validation", "valid", "val", "dev")
+_SPLITS = ("train", "test", "testmini", "validation", "valid", "val", "dev")
 
 
 class Folder(NamedTuple):
@@ -27,6 +32,17 @@ class Folder(NamedTuple):
     """The part of MATH's tree that lies above these paths."""
     path: str = ""
     """Where it is on disk."""
+    holds: Callable[[str], bool] | None = None
+    """Whether it has a file, where `paths` are not all of them."""
+
+    def has(self, path: str) -> bool:
+        return self.holds(path) if self.holds else path in self.paths
+
+    def pictures_of(self, path: str) -> pictures.Opener:
+        """Opens the pictures that the rows of one of its files name."""
+        if self.path:
+            return pictures.on_disk(Path(self.path, path))
+        return pictures.among(path, self.has, self.open)
 
 
 def stem(path: str) -> str:
@@ -43,9 +59,14 @@ def choose_files(
     paths: Iterable[str], name: str, reading: Reading, *, preferred: Collection[str] = ()
 ) -> list[str]:
     """The `preferred` files, else MATH's tree, else the files nearest the top; of one split."""
-    files = sorted(path for path in paths if _DATA.search(path) and not _NOT_DATA.search(path))
+    paths = sorted(path for path in paths if not _NOT_DATA.search(path))
+    files = (
+        list(filter(_PUTNAM_BENCH.search, paths))
+        or list(filter(_DATA.search, paths))
+        or [path for path in paths if path.endswith(".lean")]
+    )
     if not files:
-        raise InputError(f"{name} holds no JSON Lines, JSON, CSV, TSV, Parquet or xlsx file")
+        raise InputError(f"{name} holds no JSON Lines, JSON, CSV, TSV, Parquet, Arrow or xlsx file")
     if reading.split is not None:
         files = _of_split(files, reading.split, name)
     tree = [path for path in files if id_in_tree(path)]
@@ -58,8 +79,10 @@ def choose_files(
     else:
         top = min(path.count("/") for path in files)
         nearest = [path for path in files if path.count("/") == top]
-        if deeper := sorted(set(files) - set(nearest)):
-            reading.warn(f"{name}: leaving out {listed(deeper, 3)}, in folders further down")
+        # A project keeps its problems in `data`, and such things as outputs beside that.
+        nearest = [path for path in nearest if "/data/" in f"/{path}"] or nearest
+        if others := sorted(set(files) - set(nearest)):
+            reading.warn(f"{name}: leaving out {listed(others, 3)}, in other folders")
         files = nearest
     splits = {_split_of(path) for path in files}
     if reading.split is not None or None in splits or len(splits) == 1:

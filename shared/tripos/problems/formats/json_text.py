@@ -193,11 +193,16 @@ class _Window:
         return InputError(f"{self._name}: {_explain(error, first_line, placed=True)}")
 
     def _broken_row(self) -> _Value:
-        """A row is a line, or the lines from a lone opening brace to a line that opens another."""
-        mark = "\n{" if re.match(r"\{ *\n", self._text[self._at : self._at + 20]) else "\n"
-        while (end := self._text.find(mark, self._at)) < 0 and not self._ended:
+        """A row runs to the next line that could start one. A line that is indented further, or
+        that starts with a key or a closing bracket, goes on from the line before."""
+        last_break = self._text.rfind("\n", 0, self._at)
+        indent = self._at - last_break - 1 + (self._column if last_break < 0 else 0)
+        is_spread = re.match(r"\{ *\n", self._text[self._at : self._at + 20])
+        start = r"[ \t]*\{" if is_spread else r'[ \t]*[^\s"\]}]'
+        mark = re.compile(rf"\n(?![ \t]{{{min(indent, 99) + 1}}})(?={start})")
+        while (end := mark.search(self._text, self._at)) is None and not self._ended:
             self._widen()
-        row = self._text[self._at : end if end >= 0 else None]
+        row = self._text[self._at : end.start() if end else None].rstrip()
         try:
             _DECODER.raw_decode(row)
             error: Exception = json.JSONDecodeError("Expecting an object", row, 0)

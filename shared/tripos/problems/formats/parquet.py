@@ -48,9 +48,13 @@ def _records(file: IO[bytes], name: str, reading: Reading) -> Iterator[dict[str,
                 expanded = sum(map(_expanded_size, batch.columns))
                 reading.spend(expanded)
                 reading.hold(name, expanded // 4)
-            columns, names = [_values(column) for column in batch.columns], batch.schema.names
-            for values in zip(*columns, strict=True):
-                yield dict(zip(names, values, strict=True))
+            yield from records_in(batch)
+
+
+def records_in(batch: Any) -> Iterator[dict[str, object]]:
+    columns, names = [_values(column) for column in batch.columns], batch.schema.names
+    for values in zip(*columns, strict=True):
+        yield dict(zip(names, values, strict=True))
 
 
 def _expanded_size(array: Any) -> int:

@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 
-from tripos.problems.layouts.base import Layout
+from tripos.problems.layouts.base import Layout, Unanswered
 from tripos.problems.rows import Cells, Reading, Row
 from tripos.runtime import csv_safe
 from tripos.schema.metadata import FINISH_REASON
@@ -17,6 +17,8 @@ def _rewrite(row: Row, reading: Reading) -> Cells:
         cells = {name: _unguarded(value) for name, value in cells.items()}
         with suppress(ValueError, RecursionError):
             cells["metadata"] = json.loads(str(cells.get("metadata") or "{}"))
+    if cells["status"] != "done" and not cells.get("response"):
+        cells["response"] = Unanswered(str(cells.get("error") or f"it was {cells['status']}"))
     return cells | ({FINISH_REASON: "length"} if cells["ending"] == "truncated" else {})
 
 

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from tripos.problems import values
 from tripos.problems.formats import read_member
 from tripos.problems.formats.folders import Folder
-from tripos.problems.layouts import base, values
+from tripos.problems.layouts import base
 from tripos.problems.layouts.base import Alternatives, Layout, Unanswered, as_map
 from tripos.problems.rows import Cells, Reading, Row
 
 _SAMPLE = re.compile(r"samples/(.*)_epoch_(\d+)\.json")
-_OURS = ("id", "problem", "answer", "response", "responses", "context", "options")
+_OURS = ("id", "problem", "answer", "response", "responses", "context", "options", "images")
 
 
 def read_folder(folder: Folder, reading: Reading) -> Iterator[Row] | None:
@@ -44,6 +45,7 @@ def _rewrite(row: Row, reading: Reading) -> Cells:
         **base.set_aside(as_map(cells.get("metadata")), "metadata", reading, *_OURS),
         "id": cells.get("id"),
         "problem": _resolved(values.spoken(cells["input"], "user"), cells),
+        "images": [_resolved(each, cells) for each in values.pictures_in_chat(cells["input"])],
         "options": cells.get("choices"),
         "answer": Alternatives(target) if isinstance(target, list) else target,
         "response": _response(cells, output),
@@ -63,14 +65,18 @@ def _resolved(text: object, cells: Cells) -> object:
 
 def _response(cells: Cells, output: Cells) -> object:
     if cells.get("error") and not cells.get("scores"):
-        return Unanswered("Inspect recorded an error for this sample")
+        cause = str(as_map(cells["error"]).get("message", cells["error"]))[:200]
+        return Unanswered(f"Inspect recorded an error ({cause})")
     # `completion` is what its scorers read, and an agent may have set it apart from the choices.
     choices = output.get("choices")
     choice = as_map(choices[0]) if isinstance(choices, list) and choices else {}
     text = output.get("completion") or values.spoken(choice.get("message"), "assistant")
     if not text and not choice:
         text = values.spoken(cells.get("messages") or None, "assistant")
-    return {"text": _resolved(text, cells) or "", "stop_reason": choice.get("stop_reason")}
+        if text is None:
+            return Unanswered("Inspect recorded no reply")
+    ended, usage = choice.get("stop_reason"), output.get("usage")
+    return {"text": _resolved(text, cells) or "", "stop_reason": ended, "usage": usage}
 
 
 LAYOUT = Layout(

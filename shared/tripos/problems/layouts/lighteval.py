@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from tripos.problems.layouts import base, values
+from tripos.problems import values
+from tripos.problems.layouts import base
 from tripos.problems.layouts.base import Alternatives, Layout, as_map
 from tripos.problems.rows import Cells, Reading, Row
 from tripos.schema.errors import InputError

@@ -4,7 +4,8 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from tripos.problems.layouts import base, values
+from tripos.problems import values
+from tripos.problems.layouts import base
 from tripos.problems.layouts.base import Alternatives, Layout, as_map
 from tripos.problems.rows import Cells, Reading, Row
 from tripos.schema.errors import InputError
@@ -36,6 +37,8 @@ def _rewrite(row: Row, reading: Reading) -> Cells | None:
     target = Alternatives(target) if isinstance(target, list) else target
     answer = {} if target in (None, "") else {"answer": target}
     ours = ("id", "response", "responses", *answer)
+    if _is_cut_from_solution(as_map(cells["doc"]), row.path):
+        answer = {}
     doc = base.set_aside(as_map(cells["doc"]), "doc", reading, *ours)
     if "problem" not in reading.fields.columns(doc):
         doc = base.set_aside(doc, "doc", reading, "context", "options")
@@ -52,7 +55,13 @@ def _rewrite(row: Row, reading: Reading) -> Cells | None:
     }
 
 
-def _responses(given: Any, row: Row) -> list[str]:
+def _is_cut_from_solution(doc: Cells, path: str) -> bool:
+    """Its tasks on MATH normalise a solution's last box, which loses all up to the last `=`."""
+    is_math = "level" in doc or "math" in path.rpartition("/")[2]
+    return is_math and "problem" in doc and r"\boxed" in str(doc.get("solution"))
+
+
+def _responses(given: Any, row: Row) -> list[str | None]:
     requests = given if isinstance(given, list) else [given]
     texts = [text for each in requests for text in (each if isinstance(each, list) else [each])]
     if not all(text is None or isinstance(text, str) for text in texts):
@@ -60,7 +69,7 @@ def _responses(given: Any, row: Row) -> list[str]:
             f"{row.where}: this task was scored by the likelihood of each option, so the log has "
             "no responses to judge"
         )
-    return [text or "" for text in texts]
+    return texts
 
 
 def _prompt(arguments: Any) -> object:

@@ -10,10 +10,12 @@ from tripos.problems.layouts import base
 from tripos.problems.layouts.base import Layout, PerResponse
 from tripos.problems.rows import Cells, Reading, Row
 
+_PROBLEM = re.compile(r"problems/[^./][^/]*\.(?:tex|png)$")
+
 
 def read_folder(folder: Folder, reading: Reading) -> Iterator[Row] | None:
-    """`answers.csv`, and `problems/ID.tex` for each of its rows."""
-    holders = {dirname(dirname(p)) for p in folder.paths if re.search(r"problems/[^/]+\.tex$", p)}
+    """`answers.csv`, and for each of its rows `problems/ID.tex`, `problems/ID.png` or both."""
+    holders = {dirname(dirname(path)) for path in folder.paths if _PROBLEM.search(path)}
     roots = sorted(root for root in holders if join(root, "answers.csv") in folder.paths)
     if not roots:
         return None
@@ -24,14 +26,21 @@ def read_folder(folder: Folder, reading: Reading) -> Iterator[Row] | None:
 
 def _competition(folder: Folder, root: str, reading: Reading) -> Iterator[Row]:
     left = {path for path in folder.paths if dirname(path) == join(root, "problems")}
-    for row in read_member(folder, join(root, "answers.csv"), reading):
-        path = join(root, "problems", f"{str(row.cells.get('id')).strip()}.tex")
-        left.discard(path)
-        if path in folder.paths:
-            cells = {**row.cells, "problem": member_text(folder, path, reading)}
-            yield row._replace(cells=cells, part=root)
+    answers = join(root, "answers.csv")
+    opener = folder.pictures_of(answers)
+    for row in read_member(folder, answers, reading):
+        name = f"problems/{str(row.cells.get('id')).strip()}"
+        text, picture = (join(root, name + ending) for ending in (".tex", ".png"))
+        left -= {text, picture}
+        cells = dict(row.cells)
+        if text in folder.paths:
+            cells["problem"] = member_text(folder, text, reading)
+        if picture in folder.paths:
+            cells["image"] = f"{name}.png"
+        if cells == row.cells:
+            yield row._replace(fault=row.fault or f"there is no file {text}, and no picture")
         else:
-            yield row._replace(fault=row.fault or f"there is no file {path}")
+            yield row._replace(cells=cells, part=root, open_picture=opener)
     for path in sorted(left):
         if path.endswith(".tex") and "/." not in path:
             yield Row(f"{folder.name}/{path}", {}, "answers.csv has no row for it")

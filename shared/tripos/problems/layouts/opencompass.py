@@ -1,9 +1,10 @@
 """OpenCompass's `predictions/MODEL/SET.json`, and the `details` in its `results/MODEL/SET.json`."""
 
 import re
-from collections.abc import Iterable
 from itertools import zip_longest
 
+from tripos.problems.formats import read_member
+from tripos.problems.formats.folders import Folder
 from tripos.problems.layouts import base
 from tripos.problems.layouts.base import Layout
 from tripos.problems.rows import Cells, Reading, Row
@@ -12,17 +13,27 @@ from tripos.schema.errors import InputError
 _VERDICTS = ("correct", "is_correct", "cascade_correct")
 
 
-def results_of(path: str) -> str | None:
-    """The file that has the verdicts on a file of predictions."""
-    found = re.fullmatch(r"(.*/|)predictions/([^/]+/[^/]+\.json)", path)
-    return f"{found[1]}results/{found[2]}" if found else None
+def results_of(path: str) -> list[str]:
+    """Where the verdicts on a file of predictions may be. A set's shards share one file."""
+    if not (found := re.fullmatch(r"(.*/|)predictions/([^/]+/[^/]+)\.json", path)):
+        return []
+    names = dict.fromkeys([found[2], re.sub(r"_\d+$", "", found[2])])
+    return [f"{found[1]}results/{name}.json" for name in names]
 
 
-def verdicts_in(results: Iterable[Row]) -> Cells:
-    """By the keys of the predictions, which run through all the problems once for each repeat."""
-    scores = (next((r.cells[k] for k in _VERDICTS if k in r.cells), None) for r in results)
+def verdicts_on(folder: Folder, path: str, results: str, reading: Reading) -> Cells:
+    """By the keys of the predictions, which run through all the problems once for each repeat.
+    Each shard goes on from the one before it, with keys that start again from 0."""
+    rows = read_member(folder, results, reading)
+    scores = (next((r.cells[k] for k in _VERDICTS if k in r.cells), None) for r in rows)
     repeats = zip_longest(*(each if isinstance(each, list) else [each] for each in scores))
-    in_order = (score for repeat in repeats for score in repeat)
+    in_order = [score for repeat in repeats for score in repeat]
+    if results != results_of(path)[0]:
+        name, _, number = path.removesuffix(".json").rpartition("_")
+        for shard in (f"{name}_{n}.json" for n in range(int(number))):
+            if not folder.has(shard):
+                return {}
+            del in_order[: sum(1 for _ in read_member(folder, shard, reading))]
     return {"verdicts": {str(key): score for key, score in enumerate(in_order)}}
 
 

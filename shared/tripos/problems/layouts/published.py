@@ -1,15 +1,25 @@
 """Published benchmarks that the usual names alone would misread."""
 
 import re
+from functools import lru_cache
 
+from tripos.problems import values
 from tripos.problems.fields import plain
-from tripos.problems.layouts import base, values
+from tripos.problems.layouts import base
 from tripos.problems.layouts.base import Layout, as_map
 from tripos.problems.rows import Cells, Damaged, Reading, Row
 
 _OF_A_MODEL = re.compile("pred|output|result|response|extract|generat|completion|judg|^model", re.I)
+_REFERENCES = ("answer", "all_of", "any_of", "solution", "rubric", "formal_statement", "checker")
 _UNIT = re.compile(r"(?<=\S) \([A-Za-z][^()]*\)(?=;|$)")
 _MASK = re.compile(r"\b(?:number|N_)([0-9]{1,2})\b")
+_MGSM_FILE = re.compile(r"mgsm.*[/_](?:bn|de|en|es|fr|ja|ru|sw|te|th|zh)[/._]", re.I)
+
+
+@lru_cache(16)
+def is_translation(path: str) -> bool:
+    """MGSM has a file for each language, with the same problems in the same order."""
+    return _MGSM_FILE.search(path) is not None
 
 
 def _theoremqa(row: Row, reading: Reading) -> Cells:
@@ -121,7 +131,7 @@ def lift_nested(row: Row, reading: Reading) -> Row:
         return row
     columns = reading.fields.columns(row.cells)
     wanted = [] if "problem" in columns else ["problem"]
-    wanted += [] if "answer" in columns or "solution" in columns else ["answer"]
+    wanted += ["answer"] if columns.keys().isdisjoint(_REFERENCES) else []
     lifted: dict[str, object] = {}
     for field in wanted:
         if field in reading.fields.chosen or field in reading.fields.ignored:

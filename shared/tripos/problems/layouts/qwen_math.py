@@ -11,8 +11,8 @@ def _rewrite(row: Row, reading: Reading) -> Cells:
     cells = row.cells
     found = base.without(cells, "code", "pred", "score", "report", "finish_reason")
     for theirs, ours in (("pred", "extracted"), ("finish_reason", "finish_reason")):
-        if isinstance(cells.get(theirs), list):
-            found[ours] = PerResponse(cells[theirs])
+        if (value := cells.get(theirs)) is not None:
+            found[ours] = PerResponse(value) if isinstance(value, list) else value
     # `gt` has lost its units and some of its LaTeX, so the data set's own `answer` is the better
     # reference, unless that is an index into options which only the question now holds.
     if re.fullmatch("[A-J]+", str(cells["gt"])):
@@ -20,16 +20,17 @@ def _rewrite(row: Row, reading: Reading) -> Cells:
     elif cells.get("answer") not in (None, ""):
         found["doc.gt"] = found.pop("gt")
     score = cells.get("score")
-    notes = base.notes(
-        "Qwen2.5-Math", None, PerResponse(score) if isinstance(score, list) else None
+    found |= base.notes(
+        "Qwen2.5-Math", None, PerResponse(score) if isinstance(score, list) else score
     )
-    return {**found, "responses": cells["code"], **notes}
+    # Some forks keep a single response as text.
+    return found | {"responses" if isinstance(cells["code"], list) else "response": cells["code"]}
 
 
 LAYOUT = Layout(
     "Qwen2.5-Math's outputs",
     ("gt",),
-    lambda cells: "gt" in cells and "pred" in cells and isinstance(cells.get("code"), list),
+    lambda cells: cells.keys() >= {"gt", "pred", "code"},
     _rewrite,
     is_log=True,
 )

@@ -5,18 +5,43 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from tripos.problems.layouts import values
-from tripos.problems.layouts.base import as_map
+from tripos.problems import values
+from tripos.problems.fields import cell
+from tripos.problems.layouts.base import Unanswered, as_map
 from tripos.problems.rows import Damaged
+from tripos.schema.metadata import FINISH_REASON, is_cut_off
 
+NO_RESPONSE = "no response was recorded"
 _OBJECT_AS_TEXT = re.compile(r'\{\s*"(?:id|object|choices|model|role|status_code)"\s*:')
-_TEXT_KEYS = ("completion", "output_text", "generated_text", "generation", "response", "text")
+_TEXT_KEYS = (
+    *("completion", "output_text", "generated_text", "generation", "response", "text"),
+    *("content", "output", "solution"),
+)
+# OpenAI's two APIs count cached tokens within the prompt's. Anthropic and Inspect count them apart.
+_CACHE_READS = ("cache_read_input_tokens", "input_tokens_cache_read")
+_CACHE_WRITES = ("cache_creation_input_tokens", "input_tokens_cache_write")
+_TOKENS = {
+    "prompt_tokens": ("prompt_tokens", "input_tokens", *_CACHE_READS, *_CACHE_WRITES),
+    "cached_tokens": (
+        *("prompt_tokens_details.cached_tokens", "input_tokens_details.cached_tokens"),
+        *_CACHE_READS,
+    ),
+    "cache_write_tokens": _CACHE_WRITES,
+    "completion_tokens": ("completion_tokens", "output_tokens"),
+    "reasoning_tokens": (
+        *("completion_tokens_details.reasoning_tokens", "output_tokens_details.reasoning_tokens"),
+        "reasoning_tokens",
+    ),
+}
 
 
 class Recorded(NamedTuple):
     text: str
     finish_reason: object = None
     is_unknown_object: bool = False
+    error: str | None = None
+    """Why there is no response."""
+    usage: dict[str, int] | None = None
 
 
 def recorded(value: object) -> list[Recorded]:
@@ -28,6 +53,10 @@ def recorded(value: object) -> list[Recorded]:
                 if held.keys() & {"choices", "body", "role", "object"}:
                     return _in_object(held, 0) or [Recorded(value)]
         return [Recorded(value)]
+    if isinstance(value, Unanswered):
+        return [Recorded("", error=value.cause)]
+    if value is None or value != value:  # A data frame marks a gap with NaN.
+        return [Recorded("", error=NO_RESPONSE)]
     if isinstance(value, list) and not values.is_chat(value):
         if all(
             str(as_map(part).get("type")) in ("text", "thinking", "reasoning") for part in value
@@ -61,8 +90,31 @@ def _in_object(value: Any, depth: int) -> list[Recorded]:
     ended = (
         ended or held.get("finishReason") or as_map(held.get("incomplete_details")).get("reason")
     )
+    found = _texts(value, depth)
+    if (error := held.get("error")) and (held.get("status") == "failed" or not found):
+        cause = str(as_map(error).get("message", error))[:200]
+        found = [Recorded("", error=f"the request failed ({cause})")]
+    if not found and (ended or held.get("choices") == []):
+        found = [Recorded("", error=NO_RESPONSE)]
+    found = [one._replace(finish_reason=one.finish_reason or ended) for one in found]
+    # A model that spends all its tokens on thinking leaves no text, and that is its own doing.
+    found = [
+        one._replace(error=None)
+        if one.error == NO_RESPONSE and is_cut_off({FINISH_REASON: one.finish_reason})
+        else one
+        for one in found
+    ]
+    if found and (usage := _usage(as_map(held.get("usage")))):
+        found[0] = found[0]._replace(usage=usage)  # It is that of all the choices together.
+    return found
+
+
+def _texts(value: Any, depth: int) -> list[Recorded]:
+    held = as_map(value)
     if values.is_chat(value):
-        return [Recorded(str(values.spoken(value, "assistant") or ""), ended)]
+        said = values.spoken(value, "assistant")
+        said = held.get("refusal") if said is None else said
+        return [Recorded("", error=NO_RESPONSE) if said is None else Recorded(str(said))]
     if depth > 4:
         return []
     for key in ("choices", "candidates", "outputs"):
@@ -70,20 +122,30 @@ def _in_object(value: Any, depth: int) -> list[Recorded]:
             return [one for each in several for one in _in_object(each, depth + 1)]
     items = held.get("output")
     if isinstance(items, list) and items and all("type" in as_map(item) for item in items):
-        said = [item for item in items if item["type"] == "message"]
-        parts = said[-1].get("content") if said else []
-        return [Recorded(values.text_of_parts(parts) if isinstance(parts, list) else "", ended)]
+        messages = [item for item in items if item["type"] == "message"]
+        final = [item for item in messages if item.get("phase") != "commentary"]
+        parts = final[-1].get("content") if final else []
+        return [Recorded(values.text_of_parts(parts) if isinstance(parts, list) else "")]
     for key in ("message", "messages", "body", "response", "output", "content"):
         if isinstance(held.get(key), dict | list) and (inner := _in_object(held[key], depth + 1)):
-            return [one._replace(finish_reason=one.finish_reason or ended) for one in inner]
+            return inner
     # A model that was asked for JSON may have written any of these keys beside its answer.
     if not any("answer" in str(key).lower() for key in held):
-        for key in (*_TEXT_KEYS, "content", "output"):
+        for key in _TEXT_KEYS:
             if isinstance(held.get(key), str):
-                return [Recorded(held[key], ended)]
+                return [Recorded(held[key])]
         if isinstance(held.get("content"), list):
-            return [Recorded(values.text_of_parts(held["content"]), ended)]
+            return [Recorded(values.text_of_parts(held["content"]))]
     return []
+
+
+def _usage(given: dict[str, Any]) -> dict[str, int] | None:
+    counts = {
+        ours: sum(n for name in theirs if type(n := cell(given, name)) is int and 0 <= n < 2**31)
+        for ours, theirs in _TOKENS.items()
+    }
+    counted = {name: count for name, count in counts.items() if count}
+    return counted | {"calls": 1} if counted else None
 
 
 def as_response(value: object) -> str:

@@ -1,6 +1,7 @@
 """verl's Parquet, with or without generated `responses`, and its dumps of rollouts."""
 
-from tripos.problems.layouts import base, values
+from tripos.problems import values
+from tripos.problems.layouts import base
 from tripos.problems.layouts.base import Layout, as_map
 from tripos.problems.rows import Cells, Reading, Row
 

@@ -5,26 +5,29 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 
+from tripos.problems import pictures
 from tripos.problems.doubts import Doubts
+from tripos.problems.entries.grading import to_grade_items
+from tripos.problems.entries.problems import Gathered, to_problems
 from tripos.problems.formats.folders import stem
 from tripos.problems.layouts.files import file_rows
-from tripos.problems.layouts.grading import to_grade_items
-from tripos.problems.layouts.problems import Gathered, to_problems
-from tripos.problems.rows import Reading, Row, Warn, listed
-from tripos.problems.selection import Selection, select
-from tripos.problems.sources import autogenbench, catalog, local
-from tripos.problems.sources.named import load_named
+from tripos.problems.notes import CLUSTER
+from tripos.problems.rows import OF_RESPONSES, Reading, Row, Warn, listed
+from tripos.problems.selection import Selection
+from tripos.problems.sources import catalog, local
+from tripos.problems.sources.catalog import Benchmark
+from tripos.problems.sources.named import read_benchmark
 from tripos.schema import limits, metadata
 from tripos.schema.errors import InputError
 from tripos.schema.fields import storable
 from tripos.schema.problem import GradeItem, Problem
 from tripos.schema.solvers import RECORDED
 
-_NOTES = (metadata.HARNESS, metadata.VERDICT)
+_NOTES = (metadata.HARNESS, metadata.VERDICT, metadata.ERROR, metadata.USAGE, CLUSTER)
 _EVERYTHING = Selection()
 BEFORE_FOLDERS = ("demo", "math", "math-500", "math-17", "gsm8k", "aime24", "aime25")
 
@@ -42,7 +45,8 @@ class Source:
     doubts: list[str] = field(default_factory=list)
     """Every warning that reading it gave. A run of it keeps them."""
     _found: Gathered = field(default_factory=Gathered, repr=False)
-    _is_autogenbench: bool = field(default=False, repr=False)
+    _usual: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """The settings that a benchmark's file declares."""
 
     @property
     def mixes_models(self) -> bool:
@@ -53,23 +57,24 @@ class Source:
         """A run's settings, with what the source implies for those that were not given."""
         found, values = self._found, dict(settings)
         model = values.get("model")
-        if self.imported and values.get("solver") is None:
-            if model is None or model in found.models or self._is_autogenbench:
-                values["solver"] = RECORDED
-            elif warn:
-                warn(
-                    f"{model} will solve the log's problems afresh; to judge the log's own "
-                    "responses under that name, add --solver recorded"
-                )
-        if values.get("solver") != RECORDED:
-            if found.repeat > 1 and values.get("repeat") is None:
-                values["repeat"] = found.repeat
-        elif found.mixes_models:
+        is_recorded = found.is_recorded(values)
+        if is_recorded:
+            values["solver"] = RECORDED
+        elif self.imported and values.get("solver") is None and warn:
+            warn(
+                f"{model} will solve the log's problems afresh; to judge the log's own "
+                "responses under that name, add --solver recorded"
+            )
+        usual = {**self._usual, **({"repeat": found.repeat} if found.repeat > 1 else {})}
+        for name, value in usual.items():
+            if values.get(name) is None and not (is_recorded and name == "repeat"):
+                values[name] = value
+        if is_recorded and found.mixes_models:
             raise InputError(
                 f"{self.name} has several models' responses to the same problems; choose one with "
                 f"--model: {listed(found.models, 60)}"
             )
-        elif model is None and self.imported and len(found.models) == 1:
+        if is_recorded and model is None and self.imported and len(found.models) == 1:
             values["model"] = found.models[0][: limits.MAX_LABEL_CHARS]
         if found.subsample is not None:
             # The filters have been applied, and one of their values may have none left in the pool.
@@ -83,36 +88,40 @@ def load_source(
     *,
     fields: Mapping[str, str] | None = None,
     split: str | None = None,
+    encoding: str | None = None,
+    responses: str | None = None,
     warn: Warn | None = None,
     skip_bad: bool = False,
     selection: Selection = _EVERYTHING,
+    settings: Mapping[str, Any] | None = None,
 ) -> Source:
     """Load a file, a folder, `-`, a benchmark by its name or `hf:ORG/NAME`.
 
     The selection's filters are applied. Its sample is left to the run, for which
-    `Source.completed` gives the settings.
+    `Source.completed` gives the settings. The run's `settings` say whether rows need a
+    reference and their pictures.
     """
     doubts = Doubts(warn, source)
-    reading = Reading(fields, split, doubts)
-    if _is_named(source):
-        if fields or split not in (None, "test"):
-            raise InputError(f"{source} has its own fields and one split; for others, use hf:")
-        problems, reading = load_named(source, doubts, skip_bad=skip_bad)
-        subjects, levels, ids = selection.subjects, selection.levels, selection.ids
-        problems = select(problems, subjects=subjects, levels=levels, ids=ids)
-        return _source(source.lower(), Gathered(problems), reading, doubts)
+    benchmark = catalog.find(source) if _is_named(source) else None
+    reading = _reading(source, benchmark, fields, split, doubts, encoding, settings)
+    if benchmark:
+        return _load_named(
+            source.lower(), benchmark, reading, doubts, responses, skip_bad, selection
+        )
     from_hub = source.startswith("hf:")
-    rows = _rows(source, reading)
-    found = to_problems(
-        rows, reading, _shown(source), selection, skip_bad=skip_bad, editable=not from_hub
-    )
+    with reading.open_files:
+        _join(responses, reading)
+        rows = _rows(source, reading)
+        found = to_problems(
+            rows, reading, _shown(source), selection, skip_bad=skip_bad, editable=not from_hub
+        )
     if source == "-":
         return _source("stdin", found, reading, doubts)
     if from_hub:
-        return _source("-".join(source.strip("/").split("/")[1:]), found, reading, doubts)
+        name = "-".join(re.sub("@[^/]*", "", source).strip("/").split("/")[1:])
+        return _source(name, found, reading, doubts)
     path = Path(os.path.abspath(os.path.expanduser(source)))
-    name = path.name if path.is_dir() else stem(path.name)
-    return _source(name, found, reading, doubts, is_autogenbench=autogenbench.is_results(path))
+    return _source(path.name if path.is_dir() else stem(path.name), found, reading, doubts)
 
 
 def load_upload(
@@ -120,24 +129,41 @@ def load_upload(
     data: bytes | IO[bytes],
     *,
     fields: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     warn: Warn | None = None,
     skip_bad: bool = False,
     selection: Selection = _EVERYTHING,
+    settings: Mapping[str, Any] | None = None,
 ) -> Source:
     """Load bytes from a caller who may read nothing here: `filename` is only a label."""
     name = storable(re.split(r"[/\\]", filename)[-1])[-200:] or "upload"
     file = io.BytesIO(data) if isinstance(data, bytes) else data
-    doubts = Doubts(warn)
-    reading = Reading(fields, warn=doubts, upload_bytes=file.seek(0, io.SEEK_END))
+    doubts, size = Doubts(warn), file.seek(0, io.SEEK_END)
+    reading = Reading(fields, warn=doubts, encoding=encoding, settings=settings, upload_bytes=size)
     file.seek(0)
-    rows = file_rows(file, name, reading)
-    found = to_problems(rows, reading, name, selection, skip_bad=skip_bad)
+    with reading.open_files:
+        rows = file_rows(file, name, reading)
+        found = to_problems(rows, reading, name, selection, skip_bad=skip_bad)
     return _source(stem(name), found, reading, doubts)
 
 
-def load_dataset(name: str, *, warn: Warn | None = None) -> list[Problem]:
+def load_benchmark(
+    name: str,
+    *,
+    warn: Warn | None = None,
+    skip_bad: bool = False,
+    selection: Selection = _EVERYTHING,
+    settings: Mapping[str, Any] | None = None,
+) -> Source:
     """A benchmark by its name. The operator says where names lead, so a caller may choose one."""
-    return load_named(name, warn, skip_bad=False)[0]
+    doubts, benchmark = Doubts(warn), catalog.find(name)
+    reading = _reading(name, benchmark, None, None, doubts, None, settings)
+    return _load_named(name.lower(), benchmark, reading, doubts, None, skip_bad, selection)
+
+
+def load_dataset(name: str, *, warn: Warn | None = None) -> list[Problem]:
+    """All the problems of a benchmark."""
+    return load_benchmark(name, warn=warn).problems
 
 
 def load_grade_items(
@@ -145,29 +171,90 @@ def load_grade_items(
     *,
     fields: Mapping[str, str] | None = None,
     split: str | None = None,
+    encoding: str | None = None,
+    responses: str | None = None,
     warn: Warn | None = None,
+    settings: Mapping[str, Any] | None = None,
 ) -> Iterator[GradeItem]:
     """Items in the order of the rows, as they are read."""
-    if _is_named(source):
-        raise InputError(f"{source} is a data set of problems, and has no responses to grade")
-    reading = Reading(fields, split, warn)
-    return to_grade_items(_rows(source, reading), reading, _shown(source))
+    benchmark = catalog.find(source) if _is_named(source) else None
+    if benchmark and responses is None:
+        raise InputError(f"{source} has no responses to grade; give some with --responses FILE")
+    reading = _reading(source, benchmark, fields, split, warn, encoding, settings)
+    _join(responses, reading)
+    rows = read_benchmark(source, benchmark, reading) if benchmark else _rows(source, reading)
+    return to_grade_items(rows, reading, _shown(source))
 
 
-def _source(
-    name: str, found: Gathered, reading: Reading, doubts: Doubts, *, is_autogenbench: bool = False
+def _reading(
+    source: str,
+    benchmark: Benchmark | None,
+    fields: Mapping[str, str] | None,
+    split: str | None,
+    warn: Warn | None,
+    encoding: str | None,
+    settings: Mapping[str, Any] | None,
+) -> Reading:
+    if benchmark is None:
+        return Reading(fields, split, warn, encoding=encoding, settings=settings)
+    if not set(fields or ()) <= set(OF_RESPONSES) or split not in (None, "test"):
+        raise InputError(f"{source} has its own fields and one split; for others, use hf:")
+    reading = Reading(
+        {**benchmark.layout, **(fields or {})},
+        benchmark.split,
+        warn,
+        encoding=encoding,
+        settings={**benchmark.settings, **(settings or {})},
+    )
+    reading.answer_kind = benchmark.answer_kind
+    return reading
+
+
+def _load_named(
+    name: str,
+    benchmark: Benchmark,
+    reading: Reading,
+    doubts: Doubts,
+    responses: str | None,
+    skip_bad: bool,
+    selection: Selection,
 ) -> Source:
+    with reading.open_files:
+        _join(responses, reading)
+        found = to_problems(
+            read_benchmark(name, benchmark, reading),
+            reading,
+            name,
+            selection,
+            skip_bad=skip_bad or benchmark.skip_bad,
+            editable=benchmark.path is not None,
+            gather_repeats=False,
+        )
+    return replace(_source(name, found, reading, doubts), _usual=benchmark.settings)
+
+
+def _join(responses: str | None, reading: Reading) -> None:
+    if responses is None:
+        return
+    if reading.needs.settings.get("solver") not in (None, RECORDED):
+        raise InputError("--responses gives responses that are already made, so drop --solver")
+    if responses != "-" and not os.path.exists(os.path.expanduser(responses)):
+        raise InputError(f"--responses: there is no file or folder {responses!r}")
+    reading.takes_any_model = True
+    theirs = reading.of_responses()
+    reading.responses = (_rows(responses, theirs), theirs)
+
+
+def _source(name: str, found: Gathered, reading: Reading, doubts: Doubts) -> Source:
     name = re.sub(r"[/\\\x00-\x1f]", "-", storable(name)).lstrip(". ")[:90].rstrip()
-    has_responses = any(problem.recorded for problem in found.problems)
     return Source(
         name or "problems",
         found.problems,
-        imported=has_responses and any(reading.layouts.values()),
+        imported=found.imported,
         layout=storable(listed(reading.layouts)) or "a problem and its reference in each row",
         unused=[storable(column) for column in reading.unused if column not in _NOTES],
         doubts=doubts.kept,
         _found=found,
-        _is_autogenbench=is_autogenbench,
     )
 
 
@@ -184,7 +271,9 @@ def _shown(source: str) -> str:
 
 def _rows(source: str, reading: Reading) -> Iterable[Row]:
     if source == "-":
-        return file_rows(sys.stdin.buffer, _shown(source), reading)
+        opener = pictures.on_disk(Path.cwd() / "-")
+        rows = file_rows(sys.stdin.buffer, _shown(source), reading)
+        return (row._replace(open_picture=row.open_picture or opener) for row in rows)
     if source.startswith("hf:"):
         from tripos.problems.sources import hub
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from tripos.problems.layouts.base import Unanswered
 from tripos.problems.layouts.responses import as_response
 from tripos.problems.math_ids import subject_of
 from tripos.problems.rows import Reading, Row
@@ -14,6 +15,7 @@ from tripos.schema import limits
 from tripos.schema.errors import InputError
 
 _TRIAL_FILES = ("prompt.txt", "expected_answer.txt", "console_log.txt", "checker_messages.json")
+_CRASHED = Unanswered("no chat was saved")
 
 
 def is_results(folder: Path) -> bool:
@@ -26,27 +28,21 @@ def is_results(folder: Path) -> bool:
 
 
 def read_responses(folder: Path, reading: Reading) -> Iterator[Row]:
-    """A row for each task. A trial that crashed is left out: it is not a wrong answer."""
-    reading.layouts["AutoGenBench's results"] = True
+    """A row for each task. A trial that crashed is a failed attempt, and not a wrong answer."""
+    reading.layouts["AutoGenBench's results"] = reading.takes_any_model = True
     for task, trials in tasks_in(folder):
-        answered = {}
-        for trial in trials.values():
-            if (said := said_in(trial / "assistant_messages.json", reading)) is None:
-                reading.warn(f"{trial}: left out, because no chat was saved")
-            else:
-                answered[trial] = last_reply(said)
-        if answered:
-            trial = next(iter(answered))
-            cells = {
-                "id": task,
-                "subject": subject_of(task),
-                "problem": saved_text(trial / "prompt.txt"),
-                "solution": saved_text(trial / "expected_answer.txt"),
-                "responses": list(answered.values()),
-            }
-            if len(answered) == 1:
-                cells["response"], cells["responses"] = answered[trial], None
-            yield Row(str(trial), cells)
+        chats = [said_in(trial / "assistant_messages.json", reading) for trial in trials.values()]
+        replies = [_CRASHED if said is None else last_reply(said) for said in chats]
+        problem, solution = (
+            next(filter(None, (saved_text(trial / name) for trial in trials.values())), None)
+            for name in ("prompt.txt", "expected_answer.txt")
+        )
+        if not (problem and solution) and all(said is None for said in chats):
+            if trials:
+                reading.warn(f"{folder / task}: left out, since it has no chat and no problem")
+            continue
+        cells = {"id": task, "subject": subject_of(task), "problem": problem, "solution": solution}
+        yield Row(str(folder / task), {**cells, "response": replies})
 
 
 def _folders(folder: Path) -> list[Path]:

@@ -3,32 +3,49 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, TypeVar
 
 from pydantic import Field, ValidationError, model_validator
 
 from tripos.problems.math_ids import task_id
 from tripos.problems.rows import listed
 from tripos.runtime.text import read_text
+from tripos.schema import graders, limits
+from tripos.schema.answer_key import AnswerKind
 from tripos.schema.errors import InputError
-from tripos.schema.problem import Problem
 from tripos.schema.settings import Request
 from tripos.schema.status import Dataset
+
+T = TypeVar("T")
 
 OWN_FOLDERS = "TRIPOS_BENCHMARKS"
 _SHIPPED = Path(__file__).parents[1] / "benchmarks"
 
 
-class Copy(Request):
-    """Where a benchmark's rows are, and how they are laid out."""
+class Benchmark(Request):
+    """Where a benchmark's rows are, how they are laid out, and how it is usually run."""
+
+    description: str = ""
+    size: int = Field(ge=1)
+    """Its rows. A copy with another number is refused."""
+    licence: str | None = None
+    citation: str | None = None
+
+    judge: str = graders.DEFAULT
+    answer_kind: AnswerKind | None = None
+    """That of every problem whose row does not declare its own."""
+    repeat: int = Field(1, ge=1, le=limits.MAX_REPEAT)
 
     path: Path | None = None
     """A file or a folder, from the benchmark's own file."""
     repository: str | None = Field(None, pattern=r"^[\w.-]+/[\w.-]+$")
     revision: str | None = None
+    url: str | None = Field(None, pattern=r"^https?://")
+    """One file that is not on the hub. Its `sha256` pins it."""
+    sha256: str | None = Field(None, pattern=r"^[0-9a-f]{64}$")
     files: list[str] = Field(default_factory=list)
     """With none, they are those of `part` and `split`, by the repository's card."""
     part: str | None = None
@@ -41,28 +58,26 @@ class Copy(Request):
     """Columns to do without."""
     folders_are_subjects: bool = False
     """A file's folder, such as a language's, is the subject of its problems."""
-
-    @model_validator(mode="after")
-    def _has_one_place(self) -> Self:
-        if (self.path is None) == (self.repository is None):
-            raise ValueError("give either `repository` or `path`")
-        return self
-
-
-class Benchmark(Copy):
-    description: str = ""
-    size: int = Field(ge=1)
-    """Its rows. A copy with another number is refused."""
-    licence: str | None = None
-    citation: str | None = None
     ids: list[str] = Field(default_factory=list)
     """Only these problems, in this order."""
     skip_bad: bool = False
     """It is published with some rows that cannot be used."""
-    fallback: Copy | None = None
 
-    def pick(self, problems: Iterable[Problem], name: str) -> list[Problem]:
-        by_id = {task_id(problem.id or ""): problem for problem in problems}
+    @model_validator(mode="after")
+    def _has_one_place(self) -> Self:
+        if [self.path, self.repository, self.url].count(None) != 2:
+            raise ValueError("give either `repository` or `path`, or else `url`")
+        if (self.url is None) != (self.sha256 is None):
+            raise ValueError("give `url` and `sha256` together")
+        return self
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What a run of it has unless it is told otherwise."""
+        return self.model_dump(include={"judge", "repeat"}, exclude_defaults=True)
+
+    def pick(self, by_id: Mapping[str, T], name: str) -> list[T]:
+        """Its `ids` out of a whole source's. The keys are as `task_id` spells them."""
         wanted = [task_id(label) for label in self.ids]
         if missing := [label for label in wanted if label not in by_id]:
             raise InputError(
@@ -104,15 +119,15 @@ def find(name: str) -> Benchmark:
         first = invalid.errors()[0]
         key = "".join(f"`{step}`: " for step in first["loc"])
         raise InputError(f"{file}: {key}{first['msg'].removeprefix('Value error, ')}") from None
-    for copy in (benchmark, benchmark.fallback):
-        if copy and copy.path:
-            copy.path = file.parent / copy.path.expanduser()
+    if benchmark.path:
+        benchmark.path = file.parent / benchmark.path.expanduser()
     return benchmark
 
 
 def datasets() -> list[Dataset]:
     known = {name: find(name) for name in files()}
-    told = {"description", "repository", "revision", "licence", "citation"}
+    told = {"description", "repository", "revision", "url", "licence", "citation"}
+    told |= {"judge", "answer_kind", "repeat"}
     return [
         Dataset(name=name, problems=each.size, **each.model_dump(include=told))
         for name, each in known.items()

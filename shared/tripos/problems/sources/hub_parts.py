@@ -36,13 +36,23 @@ def _declared(configs: Any, files: list[str]) -> dict[str, dict[str, list[str]]]
             for entry in _as_list(config["data_files"]):
                 # The hub calls files `train` that the card puts in no split.
                 entry = entry if isinstance(entry, dict) else {"split": "train", "path": entry}
-                patterns = [pattern.replace("**/", "*") for pattern in _as_list(entry["path"])]
-                if found := [f for f in sorted(files) if any(fnmatchcase(f, p) for p in patterns)]:
+                patterns = [path.removeprefix("./").split("/") for path in _as_list(entry["path"])]
+                found = [f for f in sorted(files) if any(_fits(f.split("/"), p) for p in patterns)]
+                if found:
                     splits = declared.setdefault(str(config.get("config_name", "default")), {})
                     splits.setdefault(str(entry["split"]), []).extend(found)
     except (KeyError, TypeError, AttributeError):
         return {}
     return declared
+
+
+def _fits(path: list[str], pattern: list[str]) -> bool:
+    """A `*` stays within one name, and only `**` crosses folders."""
+    if not path or not pattern:
+        return path == pattern
+    if pattern[0] == "**":
+        return len(pattern) == 1 or _fits(path, pattern[1:]) or _fits(path[1:], pattern)
+    return fnmatchcase(path[0], pattern[0]) and _fits(path[1:], pattern[1:])
 
 
 def _as_list(value: Any) -> list[Any]:

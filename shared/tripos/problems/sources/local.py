@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
+from tripos.problems import pictures
 from tripos.problems.formats import folders
 from tripos.problems.formats.folders import Folder
 from tripos.problems.layouts import files
@@ -36,15 +37,15 @@ def read_path(source: str, reading: Reading) -> Iterator[Row]:
 
 def _file_rows(path: Path, whole: str, name: str, reading: Reading) -> Iterator[Row]:
     own_id = folders.id_in_tree(whole) if subject_of("/".join(whole.split("/")[-3:])) else None
-    others = [other] if (other := files.companion(whole)) else []
-    beside = files.said_beside(Folder("", others, lambda p: _opened(Path(p))), whole, Reading())
-    with _opened(path) as file:
-        for row in files.file_rows(file, name, reading):
-            yield row._replace(
-                default_id=own_id or row.default_id,
-                beside=beside or row.beside,
-                path=row.path or whole,
-            )
+    disk = Folder("", (), lambda other: _opened(Path(other)), holds=os.path.isfile)
+    beside, opener = files.said_beside(disk, whole, Reading()), pictures.on_disk(Path(whole))
+    for row in files.file_rows(reading.open_files.enter_context(_opened(path)), name, reading):
+        yield row._replace(
+            default_id=own_id or row.default_id,
+            beside=beside or row.beside,
+            path=row.path or whole,
+            open_picture=row.open_picture or opener,
+        )
 
 
 def _files_under(folder: Path) -> Iterator[str]:

@@ -1,95 +1,82 @@
-"""Fetching a benchmark by its name."""
+"""The rows of a benchmark that has a name. They come from its one source, or not at all."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from tripos.problems import values
+from tripos.problems.fields import cell
 from tripos.problems.layouts.base import without
-from tripos.problems.layouts.problems import to_problems
-from tripos.problems.rows import Reading, Row, Warn
-from tripos.problems.selection import Selection
-from tripos.problems.sources import catalog, local
-from tripos.problems.sources.catalog import Benchmark, Copy
-from tripos.schema.errors import InputError, TriposError
-from tripos.schema.problem import Problem
+from tripos.problems.math_ids import task_id
+from tripos.problems.rows import Reading, Row
+from tripos.problems.sources import local
+from tripos.problems.sources.catalog import Benchmark
+from tripos.schema.errors import InputError
 
 
-def load_named(name: str, warn: Warn | None, *, skip_bad: bool) -> tuple[list[Problem], Reading]:
-    benchmark = catalog.find(name)
-    if benchmark.path and not benchmark.fallback:
-        return _read(benchmark, benchmark, warn, skip_bad)
+def read_benchmark(name: str, benchmark: Benchmark, reading: Reading) -> Iterator[Row]:
+    try:
+        rows = _fetched(benchmark, reading)
+        for column, start in benchmark.keep.items():
+            keyed = [(str(row.cells.get(column)), n, row) for n, row in enumerate(rows)]
+            rows = [row for key, _, row in sorted(keyed) if key.startswith(start)]
+        rows = _checked((_adjusted(row, benchmark) for row in rows), benchmark, reading)
+        yield from _only(rows, benchmark, reading) if benchmark.ids else rows
+    except InputError as error:
+        advice = (
+            "To use a local copy of MATH, write the 17 with `tripos clone MATH --from PATH`."
+            if name == "math-17"
+            else "To use a local copy, give its file or folder in place of the name."
+        )
+        raise InputError(f"{name} cannot be loaded: {error}. {advice}") from None
+
+
+def _fetched(benchmark: Benchmark, reading: Reading) -> Iterable[Row]:
+    if benchmark.path:
+        return local.read_path(str(benchmark.path), reading)
     from tripos.problems.sources import hub
 
-    def is_at_hand(copy: Copy) -> bool:
-        if copy.repository is None:
-            return True
-        return bool(copy.files) and hub.is_cached(copy.repository, copy.files, copy.revision)
-
-    failures = []
-    # A copy that is in the cache comes first, so that a name keeps meaning the same problems.
-    copies = [benchmark, *([benchmark.fallback] if benchmark.fallback else [])]
-    for copy in sorted(copies, key=is_at_hand, reverse=True):
-        try:
-            found = _read(benchmark, copy, warn, skip_bad)
-        except hub.HubOffline as error:
-            failures.append(str(error))
-            break
-        except TriposError as error:
-            failures.append(str(error))
-            continue
-        if failures and warn:
-            warn(f"{failures[0]}; using {copy.repository or copy.path}, whose ids may differ")
-        return found
-    for copy in copies:
-        if copy.revision and is_at_hand(latest := copy.model_copy(update={"revision": None})):
-            if warn:
-                warn(f"{failures[0]}; using the cached copy, which is not the pinned revision")
-            return _read(benchmark, latest, warn, skip_bad)
-    advice = (
-        "To use a local copy of MATH, write the 17 with `tripos clone MATH --from PATH`."
-        if name.lower() == "math-17"
-        else hub.LOCAL_COPY
-    )
-    raise InputError(f"{name} cannot be loaded: {'; '.join(failures)}. {advice}")
+    if benchmark.repository is None:
+        return hub.read_url(str(benchmark.url), str(benchmark.sha256), reading)
+    files, revision = benchmark.files, benchmark.revision
+    if not files:
+        revision, parts = hub.plan(benchmark.repository, benchmark.part, reading, revision)
+        files = [file for of_part in parts.values() for file in of_part]
+    return hub.read_known_files(benchmark.repository, files, reading, revision)
 
 
-def _read(
-    benchmark: Benchmark, copy: Copy, warn: Warn | None, skip_bad: bool
-) -> tuple[list[Problem], Reading]:
-    reading = Reading(copy.layout, copy.split, warn)
-    name = copy.repository or str(copy.path)
-    rows = _rows(copy, reading)
-    for column, start in copy.keep.items():
-        keyed = [(str(row.cells.get(column)), n, row) for n, row in enumerate(rows)]
-        rows = [row for key, _, row in sorted(keyed) if key.startswith(start)]
-    found = to_problems(
-        (_adjusted(row, copy) for row in rows),
-        reading,
-        name,
-        Selection(),
-        skip_bad=skip_bad or benchmark.skip_bad,
-        editable=copy.repository is None,
-        gather_repeats=False,
-    )
-    if benchmark.ids:
-        return benchmark.pick(found.problems, name), reading
-    if found.rows != benchmark.size:
-        raise InputError(f"{name} has {found.rows:,} problems, not {benchmark.size:,}")
-    return found.problems, reading
-
-
-def _adjusted(row: Row, copy: Copy) -> Row:
-    cells = without(row.cells, *copy.drop)
-    if copy.folders_are_subjects:
+def _adjusted(row: Row, benchmark: Benchmark) -> Row:
+    cells = without(row.cells, *benchmark.drop)
+    if benchmark.folders_are_subjects:
         cells["subject"] = row.part.partition("/")[0]
     return row._replace(cells=cells)
 
 
-def _rows(copy: Copy, reading: Reading) -> Iterable[Row]:
-    if copy.repository is None:
-        return local.read_path(str(copy.path), reading)
-    from tripos.problems.sources import hub
+def _value(row: Row, field: str, reading: Reading) -> object:
+    return next(
+        (cell(row.cells, c) for c in reading.fields.columns(row.cells).get(field, ())), None
+    )
 
-    files, revision = copy.files, copy.revision
-    if not files:
-        revision, parts = hub.plan(copy.repository, copy.part, reading, revision)
-        files = [file for of_part in parts.values() for file in of_part]
-    return hub.read_known_files(copy.repository, files, reading, revision)
+
+def _checked(rows: Iterable[Row], benchmark: Benchmark, reading: Reading) -> Iterator[Row]:
+    """Each row once, where a copy has one again under the same id, and then their number."""
+    seen: set[int] = set()
+    count = copies = 0
+    for row in rows:
+        count += 1
+        label, *texts = (_value(row, f, reading) for f in ("id", "problem", "answer", "solution"))
+        if (known := hash(repr([label, texts]))) in seen and label is not None:
+            copies += 1
+            continue
+        seen.add(known)
+        yield row
+    if not benchmark.ids and benchmark.size not in (count, count - copies):
+        raise InputError(f"its source has {count - copies:,} problems, not {benchmark.size:,}")
+    if copies and not benchmark.ids and count == benchmark.size:
+        reading.warn(f"{copies:,} of its {count:,} rows are copies of others, and are left out")
+
+
+def _only(rows: Iterable[Row], benchmark: Benchmark, reading: Reading) -> list[Row]:
+    by_id: dict[str, Row] = {}
+    for position, row in enumerate(rows, 1):
+        label = values.as_text(_value(row, "id", reading)) or row.default_id or str(position)
+        by_id.setdefault(task_id(label), row._replace(default_id=label))
+    return benchmark.pick(by_id, "its source")

@@ -9,8 +9,8 @@ from functools import lru_cache
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
+from tripos.problems import values
 from tripos.problems.fields import plain
-from tripos.problems.layouts import values
 from tripos.problems.layouts.base import as_map
 
 LETTERS = ascii_uppercase

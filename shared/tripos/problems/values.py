@@ -107,9 +107,50 @@ def text_of_parts(parts: list[Any]) -> str:
     return "".join(str(part.get("text") or "") for part in shown)
 
 
-def as_list(value: object) -> object:
+def pictures_in_chat(value: Any) -> list[object]:
+    """Those of the last user message."""
+    if isinstance(value, str) or not is_chat(value):
+        return []
+    messages = value if isinstance(value, list) else [value]
+    parts = next((m.get("content") for m in reversed(messages) if _role(m) == "user"), None)
+    found: list[object] = []
+    for part in parts if isinstance(parts, list) else ():
+        if isinstance(part, dict) and "image" in str(part.get("type")):
+            # A part with no picture in it still says that the problem has one.
+            found += as_pictures(part) or [None]
+    return found
+
+
+_IN_A_PICTURE = ("bytes", "data", "image_url", "image", "source", "url", "path")
+
+
+def as_pictures(value: object, depth: int = 0) -> list[object]:
+    """The paths, data URLs or bytes in a cell. The hub's Parquet has `bytes` beside `path`."""
+    value = as_list(value)
+    if is_gap(value):
+        return []
+    if isinstance(value, list) and depth < 4:
+        return [one for each in value for one in as_pictures(each, depth + 1)]
+    if isinstance(value, dict) and depth < 4 and not value.keys().isdisjoint(_IN_A_PICTURE):
+        return as_pictures(next(filter(None, map(value.get, _IN_A_PICTURE)), None), depth + 1)
+    return [value]
+
+
+_LIST_OF_TEXTS = re.compile(r"""\s*\[\s*["']""")
+_ANY_LIST = re.compile(r"\s*\[")
+_GAPS = ("", "nan", "none", "null", "n/a", "na", "<na>", "[]", "{}")
+
+
+def is_gap(value: object) -> bool:
+    """Whether an optional cell is empty, in any of the ways in which a data frame writes that."""
+    if isinstance(value, str):
+        return len(value) < 10 and value.strip().lower() in _GAPS
+    return value is None or value != value or (isinstance(value, list | dict) and not value)
+
+
+def as_list(value: object, *, numbers: bool = False) -> object:
     """A list of texts, where a table's cell holds one as JSON or as Python prints it."""
-    if isinstance(value, str) and re.match(r"""\s*\[\s*["']""", value):
+    if isinstance(value, str) and (_ANY_LIST if numbers else _LIST_OF_TEXTS).match(value):
         return _parsed_list(value)
     return value
 

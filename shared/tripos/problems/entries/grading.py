@@ -4,11 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from tripos.problems.layouts import read_entries
-from tripos.problems.layouts.entry import Entry
-from tripos.problems.layouts.metadata import for_each_response
+from tripos.problems.entries import ids, read_entries
+from tripos.problems.entries.attempts import mark_unanswered
+from tripos.problems.entries.entry import Entry
+from tripos.problems.entries.metadata import for_each_response
+from tripos.problems.pictures import BadPicture
 from tripos.problems.rows import Reading, Row
 from tripos.schema.errors import InputError
+from tripos.schema.image import Image
 from tripos.schema.metadata import is_cut_off
 from tripos.schema.problem import GradeItem
 
@@ -21,19 +24,35 @@ _RESPONSE_WITHIN = 1000
 
 def to_grade_items(rows: Iterable[Row], reading: Reading, name: str) -> Iterator[GradeItem]:
     """An item for every row, or for each of its `responses`."""
-    seen: dict[tuple[str, str], int] = {}
+    with reading.open_files:
+        yield from _items(rows, reading, name)
+
+
+def _items(rows: Iterable[Row], reading: Reading, name: str) -> Iterator[GradeItem]:
+    seen: dict[tuple[str, ...], int] = {}
     warned: Counter[str] = Counter()
     position = 0
     entries = _with_responses(read_entries(rows, reading, "response"), name)
     for position, entry in enumerate(entries, 1):
         faults = [*entry.faults.values(), *entry.lacks.values()]
-        answer = entry.answer or entry.solution
-        if entry.unanswered:
-            faults, answer = [f"{entry.unanswered}, so it is left undecided"], None
+        key, images = entry.answer_key, list[Image]()
+        if entry.pictures and reading.needs.judge_sees_pictures(key):
+            try:
+                images = reading.pictures.load(entry.pictures)
+            except BadPicture as error:
+                key = {}
+                faults.append(error.cause)
+            reading.pictures.forget()
+        if not entry.recorded and "row" not in entry.faults:
+            mark_unanswered(entry)
         label = position if entry.id is None else entry.id
         if entry.id is not None and len(seen) < _IDS_REMEMBERED:
             asked = hash((entry.problem, entry.answer or entry.solution))
-            if seen.setdefault((entry.part, str(label)), asked) != asked:
+            collection = (
+                entry.part,
+                *(str(entry.metadata.get(c)) for c in ids.collections(entry.metadata)),
+            )
+            if seen.setdefault((*collection, str(label)), asked) != asked:
                 faults.append(f"duplicate id {label!r}")
         for fault in faults:
             kind = fault if fault in warned or len(warned) < _KINDS_SHOWN else "other faults"
@@ -45,7 +64,8 @@ def to_grade_items(rows: Iterable[Row], reading: Reading, name: str) -> Iterator
             yield GradeItem(
                 id=f"{label}#{number}" if entry.responses else label,
                 problem=entry.problem,
-                answer=answer,
+                images=images,
+                **key,
                 response=response,
                 cut_off=is_cut_off(metadata),
                 metadata=metadata,
@@ -61,7 +81,7 @@ def _with_responses(entries: Iterator[Entry], name: str) -> Iterator[Entry]:
     first = []
     for entry in islice(entries, _RESPONSE_WITHIN):
         first.append(entry)
-        if entry.recorded or entry.unanswered:
+        if entry.recorded:
             break
     else:
         lacks = next((e.lacks["response"] for e in first if "response" in e.lacks), None)

@@ -9,13 +9,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 
-from tripos.problems.layouts.entry import Entry
-from tripos.problems.layouts.options import LETTERS, Options, squeezed
+from tripos.problems.entries.entry import Entry
+from tripos.problems.entries.options import LETTERS, Options, squeezed
 from tripos.problems.rows import Reading
+from tripos.schema.errors import InputError
 
 _EVIDENCE_ROWS = 300
 _WAYS = ("letter", "index0", "index1", "value")
-_ADVICE = "say which with --field index0=COLUMN (from 0), index1=COLUMN or value=COLUMN"
+_ADVICE = "say which with --field index0={0} (from 0), --field index1={0} or --field value={0}"
 _LETTER = re.compile(
     r"(?:(?:option|choice)[ _]?)?[(\[]? ?(\w)(?: ?[)\].:]\.?\s*(.*))?", re.I | re.S
 )
@@ -54,7 +55,7 @@ def _readings(entry: Entry, reading: Reading) -> dict[str, int]:
         found |= {way: place for way, place in places.items() if 0 <= place < len(texts)}
     if value in texts and not entry.answer_is_index:
         found["value"] = texts.index(value)
-    if (kind := reading.fields.answer_kind) in _WAYS:
+    if (kind := reading.fields.choice_way) in _WAYS:
         return {way: place for way, place in found.items() if way == kind}
     return found
 
@@ -74,7 +75,7 @@ def _settle(entry: Entry, fits: Counter[str], reading: Reading) -> None:
         return
     possible = _readings(entry, reading)
     other_base = "index0" if fits["index1"] > fits["index0"] else "index1"
-    if reading.fields.answer_kind == "index1":
+    if reading.fields.choice_way == "index1":
         other_base = "index0"
     most = max(fits.values(), default=0)
     # A letter is plain in any file; a number is an index only where most of them can be.
@@ -90,23 +91,25 @@ def _settle(entry: Entry, fits: Counter[str], reading: Reading) -> None:
     if is_contested:
         as_what = "letter" if way == "letter" else "index"
         doubt = f"could be an option's {as_what} or its value"
+        advice = _ADVICE.format(entry.answer_column)
         if fits["value"] >= fits[way]:
-            entry.faults["answer"], entry.answer = f"the answer {doubt}; {_ADVICE}", None
+            entry.faults["answer"], entry.answer = f"the answer {doubt}; {advice}", None
             return None
         reading.warn(
             f"{entry.where}: the answer {answer} {doubt}; it is read as the {as_what}, since other "
-            f"rows' answers are not among their options. If that is wrong, {_ADVICE}",
+            f"rows' answers are not among their options. If that is wrong, {advice}",
             once="index or value",
         )
     if way == "index0" and fits["index0"] == fits["index1"]:
-        reading.warn(
-            f"{entry.where}: the answers are read as indexes from 0, so {answer} is option "
-            f"{LETTERS[possible[way]]}; if they count from 1, add --field index1=COLUMN",
-            once="index base",
+        column = entry.answer_column
+        raise InputError(
+            f"{entry.where}: the answer {answer} could be an option's index from 0 or from 1, and "
+            f"no other row shows which; add --field index0={column} or --field index1={column}"
         )
     # A value that is itself a letter would be taken for that letter's option.
     if way != "value" or "letter" in possible:
         entry.answer = LETTERS[possible[way]]
+        entry.key.setdefault("answer_kind", "choice")
     return None
 
 
