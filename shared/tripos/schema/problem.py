@@ -1,8 +1,8 @@
 """A problem, and a response to one that waits to be graded."""
 
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field
 
 from tripos.schema import limits
 from tripos.schema.answer_key import AnswerKey
@@ -33,12 +33,6 @@ class Problem(AnswerKey):
         description="For the `recorded` solver: one attempt each.",
     )
     metadata: Metadata = Field(default_factory=dict)
-
-    @model_validator(mode="after")
-    def _has_reference(self) -> Self:
-        if not self.reference.strip():
-            raise ValueError("needs an `answer` or a worked `solution`")
-        return self
 
     @property
     def recorded(self) -> list[str]:
