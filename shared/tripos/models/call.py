@@ -31,15 +31,19 @@ class ModelCall:
     stop: Sequence[str] = ()
     has_own_limit: bool = True
     """Whether `max_tokens` is the user's, and not a default."""
-    timeout: float = 1800
+    timeout: float | None = None
     prices: Prices | None = None
     problem: str = ""
     first: bool = False
     optional: Sequence[str] = ()
     left_out: set[str] = field(default_factory=set)
     """The parts that its latest try did without."""
-    wasted: Usage = field(default_factory=Usage)
-    """The tokens of this call's replies that could not be used."""
+    usage: Usage = field(default_factory=Usage)
+    """Of all its tries so far, and of the probes that it led to."""
+    draws: int = 0
+    """How many replies the model has begun for it."""
+    lowered: int = 0
+    """How often its `max_tokens` has been lowered."""
 
     @cached_property
     def settings(self) -> str:

@@ -58,7 +58,7 @@ class Models:
         messages: Messages,
         *,
         sampling: Sampling | None = None,
-        timeout: float = 1800,
+        timeout: float | None = None,
         prices: Prices | None = None,
         extra: Mapping[str, Any] | None = None,
         problem: str | None = None,
@@ -69,7 +69,7 @@ class Models:
 
         Whatever the model's API, `messages` and the `extra` fields, such as `tools`, have the form
         of chat completions. Those named in `optional` are left out if the server refuses them.
-        `timeout` is for each try. `problem` tells the repeats of one problem from other problems.
+        `timeout` is the limit that the user set. `problem` tells one problem's repeats from others.
         On a chat's `first` call, a context that is too short is not the model's doing.
         """
         route = self._route(model)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Set
 
+from tripos.models import metering
 from tripos.models.call import ModelCall
 from tripos.models.faults import Cause, ServerFault
 from tripos.models.providers.base import Body
@@ -29,7 +30,8 @@ _NOTES = {
     NATIVE: "The server refused its own earlier reasoning, so only the replies' text went back.",
 }
 _LIMITS = ("max_tokens", "max_completion_tokens")
-_SMALLEST_LIMIT = 64
+_SMALLEST_LIMIT = 16
+_NUMBER = re.compile(r"\b\d{1,3}(?:,\d{3})+\b|\b\d{1,9}\b")
 
 
 class Dialect:
@@ -95,16 +97,17 @@ class Dialect:
         return False
 
     def _makes_room(self, call: ModelCall, fault: ServerFault) -> bool:
-        """Many servers refuse a prompt that fits if `max_tokens` more would not. With no limit
-        they write until the context is full, which is fewer tokens than were allowed."""
+        """Many servers refuse a prompt that fits if `max_tokens` more would not. The limit is then
+        lowered and not removed, since a server's own default may be small."""
         name = next((name for name in _LIMITS if isinstance(call.body.get(name), int)), None)
         too_high = fault.kind is Cause.REJECTED and "max_tokens" in fault.detail
         if not name or not (fault.kind is Cause.OVERFLOW or (too_high and not call.has_own_limit)):
             return False
-        if not self._needs_limit:
-            del call.body[name]
-        elif call.body[name] > _SMALLEST_LIMIT:
-            call.body[name] = call.body[name] * 3 // 4
+        if call.body[name] > _SMALLEST_LIMIT:
+            call.body[name] = _lower(call.body[name], call, fault)
+            call.lowered += 1
+        elif not self._needs_limit:
+            del call.body[name]  # No limit fits, so it may be having one that is refused.
         else:
             return False
         note = "Some replies had room for fewer tokens than max_tokens."
@@ -120,6 +123,21 @@ def parts_of(call: ModelCall) -> set[str]:
 def may_be_refusal(fault: ServerFault) -> bool:
     """Some servers answer a request that they do not understand with 500 or 501."""
     return fault.kind is Cause.REJECTED or fault.status in (500, 501)
+
+
+def _lower(limit: int, call: ModelCall, fault: ServerFault) -> int:
+    """The next limit to try. A refusal costs nothing, so the steps are small.
+
+    However a server words its refusal, the room that is left is usually one of the numbers in it,
+    or the difference of two. Those that are too high are refused in their turn, so the first to be
+    accepted is the room itself. Steps of the prompt's size, which double, fill the gaps."""
+    words = fault.detail.partition(": ")[2]
+    numbers = {int(n.replace(",", "")) for n in _NUMBER.findall(words)[:12]}
+    # vLLM stops counting at "at least" one token too many, which would lead down one at a time.
+    ceiling = limit - (2 if call.lowered else 1)
+    rooms = (room for a in numbers for b in (0, *numbers) if (room := a - b) <= ceiling)
+    step = max(_SMALLEST_LIMIT, metering.estimate(call.body["messages"])) << min(call.lowered, 30)
+    return max(limit - min(step, limit // 4), *rooms, _SMALLEST_LIMIT)
 
 
 def _setting(name: str, body: Body) -> tuple[str, str]:

@@ -22,9 +22,14 @@ class Patience:
     """A server that asks for a longer wait than this pauses the run."""
     probe: float = 15
     """For the test call that tells a server that is down from a request that it chokes on."""
-    silence: float = 60
-    """For a stream in which the model had begun to write."""
+    silence: float = 600
+    """For a stream in which the model had begun to write. vLLM sends nothing for minutes to a
+    request that it has set aside to make room for others."""
+    progress: float = 3600
+    """For a call that shows no progress at all, unless the user has set a limit."""
     least_tries: int = 3
+    draws: int = 3
+    """The most replies that one call may begin. Each is paid for."""
     several: int = 3
     """A rejection of this many different problems in a row pauses the run."""
     many: int = 8

@@ -2,27 +2,30 @@
 
 import json
 import re
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
+from tripos.models import metering
 from tripos.models.call import ModelCall
 from tripos.models.completion import Completion
-from tripos.models.faults import Cause, ServerFault
-from tripos.models.providers.base import Output, Tokens
-from tripos.schema import thinking
-from tripos.schema.settings import Prices
-from tripos.schema.usage import Usage
-
-_ENDED = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "completed", "complete")
-_CALLED = ("tool_calls", "tool_call", "tool_use", "function_call")
-_CUT_OFF = (
-    *("length", "max_tokens", "max_output_tokens", "token_limit", "model_length"),
-    *("model_context_window_exceeded", "repetition"),
+from tripos.models.faults import Cause, ServerFault, diagnose
+from tripos.models.providers.base import (
+    CALLED,
+    CUT_OFF,
+    ENDED,
+    MALFORMED,
+    Body,
+    Output,
+    Provider,
+    Tokens,
 )
+from tripos.schema import thinking
+
 _GOOD_ENDINGS = {
-    **dict.fromkeys(_ENDED, "stop"),
-    **dict.fromkeys(_CALLED, "tool_calls"),
-    **dict.fromkeys(_CUT_OFF, "length"),
+    **dict.fromkeys(ENDED, "stop"),
+    **dict.fromkeys(CALLED, "tool_calls"),
+    **dict.fromkeys(CUT_OFF, "length"),
 }
 # This only chooses the message: no ending that is missing from the table above is ever scored.
 _FILTERS = re.compile("content_filter|safety|recitation|sensitive|guardrail|prohibited|refusal")
@@ -30,15 +33,49 @@ _FILTERS = re.compile("content_filter|safety|recitation|sensitive|guardrail|proh
 NO_REASON = ServerFault(Cause.UNFINISHED, "it gave no finish reason")
 
 
+class Answered(NamedTuple):
+    output: Output
+    model: str
+    """The server's own name for it."""
+
+
+class Exchange(NamedTuple):
+    """How one try went."""
+
+    reply: Answered | ServerFault
+    tokens: Tokens | None = None
+    """What it is billed for. None if the model had not begun to answer."""
+
+
+def answer_in(
+    provider: Provider, document: Any, sent: Body, headers: Mapping[str, str], body: bytearray
+) -> Answered | ServerFault:
+    """For a response with the status 200. `document` is `body` as JSON, if it is that."""
+    with suppress(*MALFORMED):
+        choice = (document.get("choices") or [{}])[0]
+        if error := document.get("error") or choice.get("error"):
+            return diagnose(200, headers, {"error": error})
+        return Answered(provider.read(document, sent), str(document.get("model") or ""))
+    return diagnose(200, headers, document, body[:2000].decode(errors="replace"))
+
+
+def out_of_tokens(request: Body) -> Exchange:
+    """OpenAI answers with an error when a model has thought up to its limit."""
+    output = Output("", "length", None)
+    limit = request.get("max_tokens") or request.get("max_completion_tokens")
+    written = limit if isinstance(limit, int) else 0
+    return Exchange(Answered(output, ""), metering.billed(request, output, pieces=written))
+
+
 def fault_in(output: Output, *, needs_reason: bool) -> ServerFault | None:
     """Why this reply may not be scored, if it may not."""
     word = (output.finish or "").lower()
-    if output.refusal and word in ("", "refusal", "content_filter"):
+    if output.refusal and not word:
         return None
     if word and word not in _GOOD_ENDINGS:
         kind = Cause.FILTERED if _FILTERS.search(word) else Cause.UNFINISHED
         return ServerFault(kind, f"finish reason {output.finish!r}")
-    if word in _CALLED and not output.tool_calls:
+    if word in CALLED and not output.tool_calls:
         return ServerFault(
             Cause.UNFINISHED, f"finish reason {output.finish!r}, with no call of a tool"
         )
@@ -58,41 +95,25 @@ def may_be_lost(output: Output) -> bool:
     return is_empty(output) and not explained and not is_cut_off(output)
 
 
+def is_only_reasoning(output: Output) -> bool:
+    """A reply that ended by itself, and says nothing outside its thinking."""
+    if output.tool_calls or output.refusal or is_cut_off(output):
+        return False
+    thought, said, _ = thinking.split(output.text)
+    return not said.strip() and bool((output.reasoning + thought).strip())
+
+
 def is_cut_off(output: Output) -> bool:
-    return (output.finish or "").lower() in _CUT_OFF
+    return (output.finish or "").lower() in CUT_OFF
 
 
-class Habit:
-    """Whether a model, asked in one way, begins its replies inside a thought that it has not
-    opened itself. Its finished replies show that, and one that was cut off cannot."""
-
-    def __init__(self) -> None:
-        self._seen: Counter[bool] = Counter()
-
-    def observe(self, output: Output) -> None:
-        if output.reasoning or (output.text and not is_cut_off(output)):
-            self._seen[bool(output.reasoning) or thinking.is_opened_by_template(output.text)] += 1
-
-    @property
-    def is_known(self) -> bool:
-        return bool(self._seen)
-
-    @property
-    def opens_in_thought(self) -> bool:
-        return self._seen[True] > 0 and self._seen[True] >= self._seen[False]
-
-
-def complete(
-    output: Output, call: ModelCall, api: str, redact: Callable[[str], str], *, opened: bool
-) -> Completion:
+def complete(output: Output, call: ModelCall, api: str, redact: Callable[[str], str]) -> Completion:
     """For an output that has no fault."""
     finish = _GOOD_ENDINGS.get((output.finish or "").lower(), "stop")
     limit = call.body.get("max_tokens")
     if not output.finish and output.tokens and limit and output.tokens.completion >= limit:
         finish = "length"
-    # Where the server has set the reasoning apart, the text is past it, cut off or not.
-    cut_off = finish == "length" and not output.reasoning
-    thought, said, _ = thinking.split(output.text, cut_off=cut_off, opened=opened)
+    thought, said, _ = thinking.split(output.text)
     native = output.native
     if (end := _first_stop(said, call.stop)) is not None and not output.tool_calls:
         said, finish, native = said[:end], "stop", None
@@ -101,34 +122,12 @@ def complete(
     elif output.tool_calls and finish == "stop":
         finish = "tool_calls"
     reasoning = "\n".join(filter(None, (output.reasoning, thought)))
-    usage = priced(output.tokens, call.prices)
-    usage.calls = 1
-    usage.unmetered_calls = int(not (usage.prompt_tokens or usage.completion_tokens))
-    usage.reasoning_only = int(finish == "stop" and bool(reasoning.strip()) and not said.strip())
     return Completion(
         content=redact(said),
         reasoning=redact(reasoning) or None,
         tool_calls=[{k: redact(v) for k, v in c.items()} for c in output.tool_calls] or None,
         finish_reason=finish,
-        usage=usage,
         native=redact(json.dumps({api: native})) if native else None,
-    )
-
-
-def priced(tokens: Tokens | None, prices: Prices | None) -> Usage:
-    if not tokens or not (tokens.prompt or tokens.completion):
-        return Usage()
-    cached, cost = min(tokens.cached, tokens.prompt), None
-    if prices:
-        for_cached = prices.input if prices.cached_input is None else prices.cached_input
-        read = (tokens.prompt - cached) * prices.input + cached * for_cached
-        cost = (read + tokens.completion * prices.output) / 1e6
-    return Usage(
-        prompt_tokens=tokens.prompt,
-        cached_tokens=cached,
-        completion_tokens=tokens.completion,
-        reasoning_tokens=tokens.reasoning,
-        cost=cost,
     )
 
 

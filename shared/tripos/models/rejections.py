@@ -51,11 +51,15 @@ def like(call: ModelCall, timeout: float) -> ModelCall:
     earlier = [_TRIVIAL, {"role": "assistant", "content": "OK."}] if call.turn else []
     body = {name: value for name, value in call.body.items() if name not in call.optional}
     body["messages"] = [*system, *earlier, _TRIVIAL]
-    return replace(call, body=body, notes=[], timeout=min(timeout, call.timeout), wasted=Usage())
+    return replace(call, body=body, notes=[], timeout=_shorter(call, timeout), usage=Usage())
 
 
 def least(call: ModelCall, timeout: float) -> ModelCall:
     """The smallest request, which any server that is up will answer."""
     kept: Body = {name: call.body[name] for name in ("model", "stream") if name in call.body}
     body: Body = {**kept, "messages": [_TRIVIAL], "max_tokens": 16}
-    return ModelCall(body, timeout=min(timeout, call.timeout), prices=call.prices)
+    return ModelCall(body, timeout=_shorter(call, timeout), prices=call.prices)
+
+
+def _shorter(call: ModelCall, timeout: float) -> float:
+    return min(timeout, call.timeout or timeout)

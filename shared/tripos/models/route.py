@@ -10,16 +10,18 @@ from typing import NoReturn
 from tripos.broker.progress import waiting
 from tripos.models import reading, rejections
 from tripos.models.addresses import Endpoint
+from tripos.models.answers import Answers
 from tripos.models.call import ModelCall
 from tripos.models.completion import Completion
 from tripos.models.dialect import NATIVE, may_be_refusal, parts_of
 from tripos.models.errors import ContextOverflow, ModelError, ModelUnavailable
 from tripos.models.faults import Cause, ServerFault
 from tripos.models.patience import Patience, Streak
-from tripos.models.reading import NO_REASON, Habit
+from tripos.models.reading import NO_REASON
 from tripos.models.redaction import Redactor
 from tripos.models.rejections import Rejections
 from tripos.models.sender import Received, Sender
+from tripos.schema.usage import Usage
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +30,11 @@ _TRIES = {Cause.REJECTED: 2, Cause.UNFINISHED: 3, Cause.FILTERED: 2, Cause.OVERF
 _OF_THE_PROBLEM = (Cause.FILTERED, Cause.OVERFLOW)
 _MAYBE_THIS_REQUEST = (Cause.BROKEN, Cause.FORBIDDEN)
 _FOR_THE_OPERATOR = (Cause.KEY, Cause.QUOTA, Cause.NOT_FOUND)
+_CHECK_THE_PARSER = ServerFault(
+    Cause.ONLY_REASONING,
+    "the likely cause is the server's reasoning parser: check that it is the one for this model, "
+    "and that it agrees with the chat template",
+)
 _NO_REASONS = "The server gives no finish reasons, so a reply that was cut off may seem whole."
 
 
@@ -44,21 +51,33 @@ class Route:
         self._probing = asyncio.Lock()
         self._down_until = 0.0
         """Until then, or until an answer, a call gets one try: the run is already pausing."""
-        # Runs that share a model may differ in what is rejected, and in whether it thinks.
+        # Runs that share a model may differ in what is rejected, and in how it thinks.
         self._rejections = lru_cache(1024)(lambda settings, turn: Rejections())
-        self._habit = lru_cache(256)(lambda settings: Habit())
+        self._answers = lru_cache(256)(lambda settings: Answers())
 
     async def complete(self, call: ModelCall) -> Completion:
-        row, habit = self._rejections(call.settings, call.turn), self._habit(call.settings)
+        row, answers = self._rejections(call.settings, call.turn), self._answers(call.settings)
+        started = time.monotonic()
         try:
-            with row.place() as number:
+            with row.place() as number, answers.open_call():
                 received = await self._answer(call, row, number)
+                is_only_reasoning = reading.is_only_reasoning(received.output)
+                if not (is_only_reasoning or reading.is_cut_off(received.output)):
+                    answers.saw_answer()
+            if is_only_reasoning and not await answers.any_since(started):
+                await self._check_reasoning(call, answers, row)
         except ModelError as error:
-            error.usage = call.wasted
+            # After a pause, the last reply is drawn again too.
+            kept = not isinstance(error, ModelUnavailable)
+            error.usage = call.usage + Usage(redrawn=max(0, call.draws - kept))
             raise
         finally:
             waiting(None)
-        return await self._read(call, received, habit)
+        completion = self._read(call, received)
+        completion.usage = call.usage
+        completion.usage.redrawn = call.draws - 1
+        completion.usage.reasoning_only = int(is_only_reasoning)
+        return completion
 
     async def _answer(self, call: ModelCall, row: Rejections, number: int) -> Received:
         """Try until there is a reply that is the model's own doing."""
@@ -70,13 +89,19 @@ class Route:
                 isinstance(reply, ServerFault)
                 and may_be_refusal(reply)
                 and outage.count + refusals == 1
+                and not call.draws
             ):
                 reply = await self._try_without_parts(call, reply)
             if isinstance(reply, Received):
-                if was_empty or not reading.may_be_lost(reply.output):
+                if (
+                    was_empty
+                    or call.draws >= self._patience.draws
+                    or not reading.may_be_lost(reply.output)
+                ):
                     return reply
                 was_empty = True
-                call.wasted += reading.priced(reply.output.tokens, call.prices)
+            elif reply.kind is Cause.TIMED_OUT or self._has_had_its_draws(call, reply):
+                await self._fail_or_give_up(call, reply)
             elif reply.kind in _TRIES:
                 refusals += 1
                 await self._after_refusal(call, reply, refusals, row, number)
@@ -96,8 +121,6 @@ class Route:
         fault = reading.fault_in(reply.output, needs_reason=self._gives_reasons is not False)
         if fault is NO_REASON and await self._never_gives_reasons(call):
             return reply
-        if fault:
-            call.wasted += reading.priced(reply.output.tokens, call.prices)
         return fault or reply
 
     async def _try_without_parts(
@@ -121,7 +144,8 @@ class Route:
             row.add(number, call.problem)
             if time.monotonic() < row.pausing_until:
                 raise ModelUnavailable(row.reason)
-        if tries < allowed:
+        may_draw = call.draws < self._patience.draws
+        if tries < allowed and may_draw:
             return await self._back_off(fault, tries)
         if is_overflow:
             raise ContextOverflow(self._describe(fault))
@@ -130,7 +154,8 @@ class Route:
         if not is_known or row.in_a_row(number) >= patience.several:
             if await self._refuses_all(call, fault, row):
                 self._pause(row, f"{self._describe(fault)} It does so whatever the problem.")
-            if call.left_out != self.sender.dialect.left_out & parts_of(call) and tries == allowed:
+            has_changed = call.left_out != self.sender.dialect.left_out & parts_of(call)
+            if has_changed and tries == allowed and may_draw:
                 return  # It was refused in a form that is no longer sent.
         if (problems := row.in_a_row(number)) >= (patience.many if is_known else patience.several):
             self._pause(row, f"{self._describe(fault)} It did so for {problems} problems in a row.")
@@ -146,9 +171,9 @@ class Route:
                 return False
             started = time.monotonic()
             answer = await self._probe(call, rejections.like(call, self._patience.probe))
-            if answer and answer.kind in _FOR_THE_OPERATOR:
+            if isinstance(answer, ServerFault) and answer.kind in _FOR_THE_OPERATOR:
                 self._give_up(answer)
-            if answer and answer.is_like(fault):
+            if isinstance(answer, ServerFault) and answer.is_like(fault):
                 return True
             row.probed_at = started
             return False
@@ -161,7 +186,7 @@ class Route:
                 self._gives_reasons = False if answer is NO_REASON else self._gives_reasons
         return self._gives_reasons is False
 
-    async def _probe(self, call: ModelCall, probe: ModelCall) -> ServerFault | None:
+    async def _probe(self, call: ModelCall, probe: ModelCall) -> Received | ServerFault:
         """If it is refused, it is sent again without asking for usage, and then unstreamed."""
         reply = await self.sender.send(probe, at_once=True)
         for part in ("stream_options", "stream"):
@@ -169,10 +194,23 @@ class Route:
             if isinstance(reply, ServerFault) and may_be_refusal(reply) and is_sent:
                 again = await self.sender.send(probe, trying={part}, at_once=True)
                 reply = again if isinstance(again, Received) else reply
+        call.usage += probe.usage
         if isinstance(reply, ServerFault):
             return reply
-        call.wasted += reading.priced(reply.output.tokens, call.prices)
-        return reading.fault_in(reply.output, needs_reason=self._gives_reasons is not False)
+        needs_reason = self._gives_reasons is not False
+        return reading.fault_in(reply.output, needs_reason=needs_reason) or reply
+
+    def _has_had_its_draws(self, call: ModelCall, fault: ServerFault) -> bool:
+        return call.draws >= self._patience.draws and fault.kind not in _TRIES
+
+    async def _fail_or_give_up(self, call: ModelCall, fault: ServerFault) -> NoReturn:
+        """For a call that may not be tried again."""
+        if fault.kind is Cause.TIMED_OUT and call.draws:
+            raise ModelError(self._describe(fault))
+        self._streak.add()
+        if not await self._answers_others(call):
+            self._give_up(fault)
+        raise ModelError(f"{self._describe(fault)} It answers other requests.")
 
     async def _after_outage(
         self, call: ModelCall, fault: ServerFault, own: Streak, is_last: bool
@@ -221,28 +259,35 @@ class Route:
             if not self._streak.count:  # an answer came during the wait
                 return True
             answer = await self._probe(call, rejections.least(call, self._patience.probe))
-            if answer and answer.kind not in _TRIES:
+            if isinstance(answer, ServerFault) and answer.kind not in _TRIES:
                 return False
             self._down_until, self._streak = 0.0, Streak()
             return True
 
-    async def _read(self, call: ModelCall, received: Received, habit: Habit) -> Completion:
-        output, api = received.output, self.endpoint.api
-        habit.observe(output)
-        # How to read a reply that was cut off may be shown by those that are still on their way.
-        until = time.monotonic() + self._patience.probe
-        while (
-            output.text and not habit.is_known and self.sender.sent_at and time.monotonic() < until
-        ):
-            await asyncio.sleep(0.05)
-        redact = self._redact.reply
-        completion = reading.complete(output, call, api, redact, opened=habit.opens_in_thought)
+    async def _check_reasoning(self, call: ModelCall, answers: Answers, row: Rejections) -> None:
+        """Returns if a reply that holds only reasoning is the model's own doing."""
+        answers.without.add(call.problem)
+        async with self._probing:
+            if time.monotonic() < row.pausing_until:
+                raise ModelUnavailable(row.reason)
+            patience = self._patience
+            if len(answers.without) < (patience.many if answers.last_at else patience.several):
+                probe = await self._probe(call, rejections.like(call, patience.probe))
+                if isinstance(probe, ServerFault) or reading.is_cut_off(probe.output):
+                    if answers.last_at:
+                        return
+                elif not reading.is_only_reasoning(probe.output):
+                    return
+            answers.without.clear()
+            self._pause(row, self._describe(_CHECK_THE_PARSER))
+
+    def _read(self, call: ModelCall, received: Received) -> Completion:
+        output, redact = received.output, self._redact.reply
+        completion = reading.complete(output, call, self.endpoint.api, redact)
         completion.model = redact(received.model)[:300].encode(errors="replace").decode() or None
         completion.seconds = received.seconds
         completion.notes = [*received.notes, *call.notes]
         completion.notes += [] if output.finish or output.refusal else [_NO_REASONS]
-        if call.wasted.prompt_tokens or call.wasted.completion_tokens:
-            completion.usage += call.wasted
         return completion
 
     async def _back_off(self, fault: ServerFault, tries: int) -> None:

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from tripos.broker.progress import waiting
+from tripos.models import metering
 from tripos.models.addresses import Endpoint
 from tripos.models.call import ModelCall
 from tripos.models.dialect import Dialect, parts_of
@@ -16,6 +17,7 @@ from tripos.models.faults import Cause, ServerFault
 from tripos.models.patience import Patience
 from tripos.models.providers import PROVIDERS
 from tripos.models.providers.base import Output
+from tripos.models.reading import out_of_tokens
 from tripos.models.throttle import Throttle
 
 if TYPE_CHECKING:
@@ -52,7 +54,7 @@ class Sender:
             if self._connection is None:
                 await asyncio.to_thread(import_module, PROVIDERS[self._endpoint.api].sdk)
                 module = await asyncio.to_thread(import_module, "tripos.models.connection")
-                self._connection = module.Connection(self._endpoint, self._patience.silence)
+                self._connection = module.Connection(self._endpoint, self._patience)
             return self._connection
 
     async def close(self) -> None:
@@ -86,17 +88,20 @@ class Sender:
                 call.left_out = self.dialect.left_out & parts_of(call)
                 self.sent_at[body_id := object()] = started = time.monotonic()
                 try:
-                    reply = await connection.send(body, call.timeout)
+                    reply, tokens = await connection.send(body, call.timeout)
                 finally:
                     del self.sent_at[body_id]
                 seconds = round(time.monotonic() - started, 3)
+                if isinstance(reply, ServerFault) and reply.kind is Cause.OUT_OF_TOKENS:
+                    reply, tokens = out_of_tokens(body)
+                if tokens:
+                    call.usage += metering.priced(tokens, call.prices)
+                    call.draws += not isinstance(reply, ServerFault) or tokens.completion > 1
                 if not isinstance(reply, ServerFault):
                     self.throttle.widen()
                     self.dialect.left_out -= trying
                     self.dialect.left_out |= trying & left_out
                     return Received(*reply, seconds, notes)
-                if reply.kind is Cause.OUT_OF_TOKENS:
-                    return Received(Output("", "length", None), "", seconds, notes)
                 if reply.kind is Cause.THROTTLED or reply.status in (503, 529):
                     self.throttle.narrow(stamp, 0.5)
                 elif not is_retry and (reply.status or 0) >= 500:

@@ -6,15 +6,20 @@ from tripos.schema.fields import Record
 
 
 class Usage(Record):
-    """What some work cost. Tokens cover only the calls for which the server reported them."""
+    """What some work cost. Every call that began to answer counts, whether or not it was kept."""
 
     prompt_tokens: int = 0
     cached_tokens: int = Field(0, description="The part of `prompt_tokens` read from a cache.")
+    cache_write_tokens: int = Field(0, description="The part that was written to a cache.")
     completion_tokens: int = 0
     reasoning_tokens: int = Field(0, description="The part of `completion_tokens` spent thinking.")
+    estimated_tokens: int = Field(
+        0, description="The part of all the tokens that no server reported, and is an estimate."
+    )
     cost: float | None = Field(None, description="Null when no prices are known.")
-    calls: int = Field(0, description="Model calls that were answered.")
-    unmetered_calls: int = Field(0, description="Those of them whose reply carried no usage.")
+    calls: int = Field(0, description="Model calls that began to answer.")
+    unmetered_calls: int = Field(0, description="Those for which the server reported no usage.")
+    redrawn: int = Field(0, description="Those whose reply was of no use, and was drawn again.")
     reasoning_only: int = Field(0, description="Those whose finished reply held only reasoning.")
     executions: int = 0
     code_errors: int = 0

@@ -10,6 +10,15 @@ Body = dict[str, Any]
 an assistant's message may carry the `native` of the output that it was made from."""
 
 
+# The finish reasons that are the model's own doing, in all the servers' words.
+ENDED = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "completed", "complete")
+CALLED = ("tool_calls", "tool_call", "tool_use", "function_call")
+CUT_OFF = (
+    *("length", "max_tokens", "max_output_tokens", "token_limit", "model_length"),
+    *("model_context_window_exceeded", "repetition"),
+)
+
+
 class Tokens(NamedTuple):
     prompt: int
     cached: int
@@ -17,6 +26,12 @@ class Tokens(NamedTuple):
     completion: int
     reasoning: int
     """A part of `completion`."""
+    cache_written: int = 0
+    """Another part of `prompt`."""
+    cache_written_long: int = 0
+    """The part of that which is kept for an hour, at a higher price."""
+    estimated: int = 0
+    """How many of them all are our guess."""
 
 
 @dataclass
@@ -57,6 +72,8 @@ class Provider(Protocol):
     """The fields of a request that this API has no place for."""
     defaults: Mapping[str, Any]
     """Fields without which a call would be refused, or would mean something else."""
+    announces_reply: bool
+    """Its stream opens before the model writes, so a silence after that may be hidden thinking."""
 
     def write(self, request: Body) -> Body: ...
 
@@ -64,6 +81,9 @@ class Provider(Protocol):
 
     def read(self, document: Body, sent: Body) -> Output:
         """Raises one of `MALFORMED` if the document is not a reply of this API."""
+
+    def tokens(self, usage: Any) -> Tokens | None:
+        """From a document's `usage`, which a reply that failed may have too."""
 
 
 MALFORMED = (LookupError, TypeError, AttributeError, ValueError, RecursionError)

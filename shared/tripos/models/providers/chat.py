@@ -4,17 +4,23 @@ import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from tripos.models.providers.base import Body, Output, Tokens, count, text_of, tool_call
+from tripos.models.providers.base import (
+    CALLED,
+    ENDED,
+    Body,
+    Output,
+    Tokens,
+    count,
+    text_of,
+    tool_call,
+)
 
 # vLLM and Ollama say `reasoning`; DeepSeek, llama.cpp and older vLLM say `reasoning_content`.
 _REASONING = ("reasoning_content", "reasoning", "reasoning_text")
 _STREAMED_TEXT = frozenset({"content", "refusal", *_REASONING})
 _INNER_TEXT = frozenset({"arguments", "text", "thinking", "summary"})
 _LABELS = frozenset({"role", "id", "type", "format", "channel"})
-# OpenRouter reports some of its upstreams' failures as `stop`, with the true reason beside it.
-_UPSTREAM_TROUBLE = re.compile(
-    "error|abort|malformed|unexpected|other|filter|safety|recitation|prohibited|max_|length", re.I
-)
+_WORDS = re.compile("[A-Za-z]+( [A-Za-z]+)+")
 
 
 class ChatCompletions:
@@ -22,6 +28,7 @@ class ChatCompletions:
     path = "/chat/completions"
     lacks: frozenset[str] = frozenset()
     defaults: Mapping[str, Any] = {}
+    announces_reply = False
 
     def write(self, request: Body) -> Body:
         return {**request, "messages": [_message(message) for message in request["messages"]]}
@@ -53,7 +60,7 @@ class ChatCompletions:
         apart = (message[name] for name in _REASONING if isinstance(message.get(name), str))
         return Output(
             text=text_of(said),
-            finish=finish_of(choice),
+            finish=finish_of(choice, sent),
             tokens=tokens_of(document.get("usage")),
             reasoning=next(filter(None, apart), "") or "".join(thoughts),
             refusal=text_of(message.get("refusal"))
@@ -62,12 +69,27 @@ class ChatCompletions:
             native=native or None,
         )
 
+    def tokens(self, usage: Any) -> Tokens | None:
+        return tokens_of(usage)
 
-def finish_of(choice: Body) -> str | None:
-    upstream = choice.get("native_finish_reason")
-    if isinstance(upstream, str) and _UPSTREAM_TROUBLE.search(upstream):
-        return "length" if choice.get("finish_reason") == "length" else upstream
-    return str(choice.get("finish_reason") or "") or None
+
+def finish_of(choice: Body, sent: Body) -> str | None:
+    """Gateways report many of their upstreams' faults as `stop`, with the true reason beside it:
+    OpenRouter in the choice, and LiteLLM among its `provider_specific_fields`."""
+    finish = str(choice.get("finish_reason") or "") or None
+    holders = (choice, choice.get("delta") or choice.get("message") or {})
+    for fields in (choice, *(holder.get("provider_specific_fields") for holder in holders)):
+        upstream = fields.get("native_finish_reason") if isinstance(fields, dict) else None
+        if upstream and isinstance(upstream, str) and upstream.lower() not in (*ENDED, *CALLED):
+            is_limit = finish == "length" and re.search(
+                "max|length|limit|incomplete", upstream, re.I
+            )
+            return finish if is_limit else upstream
+    # SGLang ends a reply whose logits are NaN as if it had met the stop string "NaN happened".
+    matched = choice.get("matched_stop")
+    if isinstance(matched, str) and _WORDS.fullmatch(matched):
+        return finish if matched in (sent.get("stop") or ()) else matched
+    return finish
 
 
 def tokens_of(usage: Any) -> Tokens | None:
@@ -83,6 +105,8 @@ def tokens_of(usage: Any) -> Tokens | None:
         completion=max(count(usage, "completion_tokens"), count(usage, "total_tokens") - prompt),
         reasoning=count(usage, "completion_tokens_details", "reasoning_tokens")
         or count(usage, "reasoning_tokens"),
+        cache_written=count(usage, "prompt_tokens_details", "cache_write_tokens")
+        or count(usage, "cache_creation_input_tokens"),  # LiteLLM
     )
 
 
@@ -113,7 +137,7 @@ class ChoiceStream:
                     self._texts.setdefault(name, [])
             if choice.get("error") or choice.get("finish_reason"):
                 # A closing chunk may say `stop` after an earlier one has told what went wrong.
-                if self._choice.get("finish_reason") in (None, "stop") or choice.get("error"):
+                if finish_of(self._choice, {}) in (None, "stop") or choice.get("error"):
                     self._choice = choice
                 self.is_whole = True
                 if usage := choice.get("usage"):  # Moonshot

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from tripos.models.providers.base import Body, Output, text_of
+from tripos.models.providers.base import Body, Output, Tokens, text_of
 from tripos.models.providers.chat import ChoiceStream, finish_of, tokens_of
 
 
@@ -13,6 +13,7 @@ class Completions:
     lacks = frozenset({"tools", "tool_choice", "reasoning_effort"})
     # The API's own default is 16 tokens.
     defaults: Mapping[str, Any] = {"max_tokens": 4096}
+    announces_reply = False
 
     def write(self, request: Body) -> Body:
         body = dict(request)
@@ -24,7 +25,11 @@ class Completions:
 
     def read(self, document: Body, sent: Body) -> Output:
         choice = document["choices"][0]
-        return Output(text_of(choice["text"]), finish_of(choice), tokens_of(document.get("usage")))
+        tokens = tokens_of(document.get("usage"))
+        return Output(text_of(choice["text"]), finish_of(choice, sent), tokens)
+
+    def tokens(self, usage: Any) -> Tokens | None:
+        return tokens_of(usage)
 
 
 class _TextStream(ChoiceStream):

@@ -15,6 +15,7 @@ class Messages:
     lacks = frozenset({"seed"})
     # The API requires a limit.
     defaults: Mapping[str, Any] = {"max_tokens": 32_000}
+    announces_reply = True
 
     def write(self, request: Body) -> Body:
         body = {name: value for name, value in request.items() if name != "stream_options"}
@@ -47,21 +48,21 @@ class Messages:
         blocks = list(document["content"])
         text = "".join(block["text"] for block in blocks if block["type"] == "text")
         uses = [block for block in blocks if block["type"] == "tool_use"]
-        finish = document.get("stop_reason")
-        # Anthropic's classifiers stop a reply with `refusal`, and say why in `stop_details`.
-        declined = finish == "refusal" and not document.get("stop_details")
         return Output(
             text=text,
-            finish=finish,
+            # Its `refusal` is the doing of a classifier, and never of the model.
+            finish=document.get("stop_reason"),
             tokens=_tokens(document.get("usage")),
             reasoning="\n\n".join(b["thinking"] for b in blocks if b["type"] == "thinking"),
-            refusal=text if declined else "",
             tool_calls=[
                 tool_call(use.get("id"), use["name"], use.get("input"), position)
                 for position, use in enumerate(uses)
             ],
             native=blocks if any(b["type"] != "text" or len(b) > 2 for b in blocks) else None,
         )
+
+    def tokens(self, usage: Any) -> Tokens | None:
+        return _tokens(usage)
 
 
 class _Events:
@@ -163,9 +164,12 @@ def _tokens(usage: Any) -> Tokens | None:
         return None
     # Unlike OpenAI's, this API's `input_tokens` leaves out what was read from or put in the cache.
     cached = count(usage, "cache_read_input_tokens")
+    written = count(usage, "cache_creation_input_tokens")
     return Tokens(
-        prompt=count(usage, "input_tokens") + count(usage, "cache_creation_input_tokens") + cached,
+        prompt=count(usage, "input_tokens") + written + cached,
         cached=cached,
         completion=count(usage, "output_tokens"),
         reasoning=count(usage, "output_tokens_details", "thinking_tokens"),
+        cache_written=written,
+        cache_written_long=count(usage, "cache_creation", "ephemeral_1h_input_tokens"),
     )

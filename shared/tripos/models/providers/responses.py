@@ -14,6 +14,7 @@ class Responses:
     lacks = frozenset({"stop", "seed"})
     # As nothing is stored, reasoning reaches the next turn only if it is sent to us.
     defaults: Mapping[str, Any] = {"store": False, "include": ["reasoning.encrypted_content"]}
+    announces_reply = True
 
     def write(self, request: Body) -> Body:
         body = {name: value for name, value in request.items() if name != "stream_options"}
@@ -36,14 +37,14 @@ class Responses:
 
     def read(self, document: Body, sent: Body) -> Output:
         items = list(document["output"])
-        messages = [item for item in items if item["type"] == "message"]
+        messages = list(filter(_is_final, items))
         parts = [part for message in messages for part in message["content"]]
         calls = [item for item in items if item["type"] == "function_call"]
         thoughts = (
             text_of(item.get("content"))
             or "\n\n".join(p["text"] for p in item.get("summary") or ())
             for item in items
-            if item["type"] == "reasoning"
+            if item["type"] == "reasoning" or item.get("phase") == "commentary"
         )
         tokens = _tokens(document.get("usage"))
         finish = (document.get("incomplete_details") or {}).get("reason") or document.get("status")
@@ -67,6 +68,9 @@ class Responses:
             native=items or None,
         )
 
+    def tokens(self, usage: Any) -> Tokens | None:
+        return _tokens(usage)
+
 
 class _Events:
     """The last event holds the whole reply, though some gateways leave its items out."""
@@ -75,18 +79,24 @@ class _Events:
         self.has_text = self.is_whole = False
         self._items: list[Body] = []
         self._text: list[str] = []
+        self._is_commentary = False
         self._response: Body = {}
 
     def add(self, event: Body) -> bool:
         kind = event.get("type")
         if kind == "response.output_text.delta":
             self.has_text = True
-            self._text.append(event["delta"])
+            if not self._is_commentary:
+                self._text.append(event["delta"])
+        elif kind == "response.output_item.added":
+            self._is_commentary = event["item"].get("phase") == "commentary"
         elif kind in ("response.reasoning_text.delta", "response.function_call_arguments.delta"):
             # A summary of reasoning does not count: minutes may pass between two of them.
             self.has_text = True
         elif kind == "response.output_item.done":
             self._items.append(event["item"])
+            if event["item"].get("type") == "message":
+                self._text.clear()
         elif kind in _LAST_EVENTS:
             self.is_whole = True
             self._response = {"status": kind.removeprefix("response."), **event["response"]}
@@ -94,9 +104,16 @@ class _Events:
 
     def document(self) -> Body:
         items = self._response.get("output") or self._items
-        if self._text and not any(item["type"] == "message" for item in items):
+        if not any(map(_is_final, items)) and any(map(_is_final, self._items)):
+            items = self._items
+        if self._text and not any(map(_is_final, items)):
             items = [*items, _said("".join(self._text))]
         return {**self._response, "output": items}
+
+
+def _is_final(item: Body) -> bool:
+    """Commentary is what a model says on its way, and is kept with its reasoning."""
+    return bool(item["type"] == "message" and item.get("phase") != "commentary")
 
 
 def _items(message: Body) -> Iterator[Body]:
@@ -129,4 +146,5 @@ def _tokens(usage: Any) -> Tokens | None:
         cached=count(usage, "input_tokens_details", "cached_tokens"),
         completion=count(usage, "output_tokens"),
         reasoning=count(usage, "output_tokens_details", "reasoning_tokens"),
+        cache_written=count(usage, "input_tokens_details", "cache_write_tokens"),
     )
