@@ -38,9 +38,10 @@ async def test_sampling_passes_through_even_when_zero_or_unknown(server):
     ],
 )
 async def test_what_was_said_is_told_from_what_was_thought(server, reply, content, reasoning):
-    server.script = in_order(reply)
+    server.script = in_order(reply, "OK.")
     completion = await call(server)
-    assert (completion.content, completion.reasoning, server.calls) == (content, reasoning, 1)
+    assert (completion.content, completion.reasoning) == (content, reasoning)
+    assert completion.usage.redrawn == 0
 
 
 async def test_a_refusal_is_kept(server):
@@ -50,10 +51,12 @@ async def test_a_refusal_is_kept(server):
 
 
 @pytest.mark.parametrize("usage", [None, {}, {"prompt_tokens": None}, "n/a", {"prompt_tokens": -1}])
-async def test_missing_usage_is_not_read_as_free(server, usage):
-    server.script = in_order(says("5", usage=usage))
+async def test_missing_usage_is_estimated(server, usage):
+    server.script = in_order(says("5 = " * 100, usage=usage))
     spent = (await call(server, prices=Prices(input=1, output=1))).usage
-    assert (spent.calls, spent.unmetered_calls, spent.cost) == (1, 1, None)
+    assert (spent.calls, spent.unmetered_calls, spent.completion_tokens) == (1, 1, 100)
+    assert spent.estimated_tokens == spent.prompt_tokens + 100
+    assert spent.cost == pytest.approx(spent.estimated_tokens / 1e6)
 
 
 async def test_tokens_and_cost(server):

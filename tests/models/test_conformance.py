@@ -125,7 +125,8 @@ async def test_an_ending_not_known_to_be_good_is_retried_and_then_fails(server, 
     odd = says("It is 4.", finish_reason=ending)
     server.script = in_order(odd, "5")
     reply = await call(server, **way)
-    assert (reply.content, reply.usage.calls, reply.usage.completion_tokens) == ("5", 1, 40)
+    assert (reply.content, reply.usage.calls, reply.usage.completion_tokens) == ("5", 2, 40)
+    assert reply.usage.redrawn == 1
     server.script = lambda call: odd if call.problem == "2 + 3?" else "OK."
     with pytest.raises(ModelError, match=ending) as raised:
         await call(server, **way)

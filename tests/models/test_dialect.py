@@ -62,10 +62,38 @@ async def test_a_model_with_no_system_role(server):
     assert "no system role" in reply.notes[0]
 
 
-async def test_a_prompt_that_fits_is_answered_though_max_tokens_more_would_not(server):
-    full = error(400, "'max_tokens' is too large: 99. This model's maximum context length is 100")
-    server.script = in_order(full, "5", full)
-    assert (await call(server, sampling=Sampling(max_tokens=99))).content == "5"
-    assert "max_tokens" not in server.log[1].body
+OVERFLOWS = {
+    "vLLM": "'max_tokens' is too large: {limit}. This model's maximum context length is {context} "
+    "tokens and your request has {prompt} input tokens ({limit} > {context} - {prompt}).",
+    "Anthropic": "input length and `max_tokens` exceed context limit: {prompt} + {limit} > {context}",
+    "separators": "Maximum context length: {context:,}. You sent {prompt:,} and asked for {limit:,}",
+    "at least": "This model's maximum context length is {context} tokens. However, you requested "
+    "{limit} output tokens and your prompt contains at least {least} input tokens",
+    "no numbers": "The request exceeds the context window.",
+}
+
+
+@pytest.mark.parametrize("wording", OVERFLOWS)
+@pytest.mark.parametrize(("asked", "prompt"), [(32768, 40), (32768, 20_000), (100_000, 300)])
+async def test_a_limit_that_overflows_is_lowered_to_what_fits(server, wording, asked, prompt):
+    context = 32768
+    room = context - prompt
+
+    def script(call):
+        limit = call.body["max_tokens"]
+        numbers = {"limit": limit, "context": context, "least": context - limit + 1}
+        refusal = error(400, OVERFLOWS[wording].format(prompt=prompt, **numbers))
+        return refusal if limit > room else "5"
+
+    server.script = script
+    reply = await call(server, sampling=Sampling(max_tokens=asked))
+    assert (reply.content, reply.usage.calls, "fewer tokens" in reply.notes[0]) == ("5", 1, True)
+    slack = 0.75 if wording in ("at least", "no numbers") else 1
+    assert room * slack <= server.log[-1].body["max_tokens"] <= room
+    assert server.calls <= 25
+
+
+async def test_a_prompt_that_fits_with_no_limit_at_all_is_an_overflow(server):
+    server.script = in_order(error(400, "This model's maximum context length is 100"))
     with pytest.raises(ContextOverflow):
         await call(server, sampling=Sampling(max_tokens=99))

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -131,9 +132,7 @@ def test_secrets_in_a_url_are_not_shown():
     found = endpoints.find("m")
     assert (found.url, found.query) == ("http://a.invalid/v1", {"key": "sesame11"})
     said = f"{found.address} hunter22 sesame11 {found.headers['Authorization']}"
-    assert (
-        endpoints.redact.error(said) == "http://a.invalid/v1 [redacted] [redacted] Basic [redacted]"
-    )
+    assert endpoints.redact.error(said) == "[address] [redacted] [redacted] Basic [redacted]"
 
 
 @pytest.mark.parametrize(
@@ -208,6 +207,37 @@ def test_one_makers_key_does_not_go_to_the_other():
     assert listing({"model": "m", "api_type": "anthropic", "api_key": "k"}).api("m") == "messages"
 
 
+@pytest.mark.parametrize(
+    ("urls", "flag", "api", "host", "key"),
+    [
+        (["OPENAI", "ANTHROPIC"], None, "messages", "anthropic", "ANTHROPIC"),
+        (["OPENAI", "ANTHROPIC"], None, "chat", "openai", "OPENAI"),
+        (["OPENAI"], None, "messages", "openai", "OPENAI"),
+        (["OPENAI"], "openai", "messages", "openai", "OPENAI"),
+        (["ANTHROPIC"], "anthropic", "chat", "anthropic", "ANTHROPIC"),
+    ],
+)
+def test_a_key_goes_only_to_its_own_providers_address(urls, flag, api, host, key):
+    variables = {f"{maker}_BASE_URL": f"http://{maker.lower()}.invalid/v1" for maker in urls}
+    variables |= {"OPENAI_API_KEY": "OPENAI", "ANTHROPIC_API_KEY": "ANTHROPIC"}
+    base_url = flag and f"http://{flag}.invalid/v1"
+    found = Endpoints((), variables, base_url, api=api).find("m")
+    assert (found.host, found.headers["Authorization"]) == (f"{host}.invalid", f"Bearer {key}")
+    del variables[f"{key}_API_KEY"]
+    assert Endpoints((), variables, base_url, api=api).find("m").headers == {}
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("path", ["anthropic", "anthropic/", "anthropic/v1/messages"])
+async def test_claude_on_azure(server, path):
+    url = server.url.removesuffix("v1") + path
+    endpoints = listing({"model": "m", "api_type": "azure", "base_url": url, "api_key": "k"})
+    async with Models(endpoints, Settings()) as models:
+        await models.complete("m", asking())
+    [sent] = server.log
+    assert (sent.path, sent.headers["x-api-key"]) == ("/anthropic/v1/messages", "k")
+
+
 @pytest.mark.anyio
 async def test_a_config_list_is_read_again_when_it_changes(server, caplog):
     endpoints = Endpoints.load()
@@ -232,8 +262,10 @@ async def test_a_config_list_is_read_again_when_it_changes(server, caplog):
 @pytest.mark.parametrize(
     ("listed", "behind"),
     [
-        ([{"id": "other"}, {"id": "m", "root": "/ckpt/200", "created": 1}], "/ckpt/200"),
-        ([{"id": "a.gguf", "meta": {"size": 12}}], "a.gguf (12 bytes)"),
+        ([{"id": "other"}, {"id": "m", "root": "/ckpt/200", "created": 1}], "weights-*"),
+        ([{"id": "a.gguf", "meta": {"size": 12}}], "weights-* (12 bytes)"),
+        ([{"id": "m", "root": "runs/200"}], "weights-*"),
+        ([{"id": "qwen3:8b"}], "qwen3:8b"),
         ([{"id": "m", "root": "m"}], None),
         ("nonsense", None),
         (None, None),
@@ -243,6 +275,6 @@ async def test_what_a_server_says_that_it_serves(server, listed, behind):
     server.listing = listed
     async with Models(Endpoints(base_url=server.url), Settings()) as models:
         served = await models.served("m")
-    assert served.listed == behind
+    assert (served.listed and re.sub("-[0-9a-f]{12}", "-*", served.listed)) == behind
     assert served.address != Endpoints(base_url="http://a.invalid/v1").find("m").digest
     assert str(server.port) not in served.model_dump_json()

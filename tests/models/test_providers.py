@@ -1,6 +1,5 @@
 """What is particular to one API, or to one server's way of speaking it."""
 
-import asyncio
 import json
 from dataclasses import replace
 
@@ -111,35 +110,67 @@ async def test_a_reply_without_a_finish_reason_counts_only_where_none_has_one(se
     assert "no finish reasons" in reply.notes[0]
 
 
-@pytest.mark.parametrize(
-    ("finished", "has_answer"),
-    [
-        (says("Hm.</think>5"), False),
-        (says("5", reasoning_content="Hm."), False),
-        (says("<think>Hm.</think>5"), True),
-        (says("5"), True),
-    ],
-)
-async def test_a_cut_off_reply_is_read_as_the_models_later_ones_show(server, finished, has_answer):
-    cut_off = says("It is \\boxed{4}, since", finish_reason="length")
-    server.script = lambda call: cut_off if call.problem == "cut" else replace(finished, delay=0.2)
-    async with models_at(server) as models:
-        _, reply = await asyncio.gather(*(models.complete("m", asking(p)) for p in ("ok", "cut")))
-    assert (bool(reply.content), bool(reply.reasoning)) == (has_answer, not has_answer)
-
-
 async def test_a_response_that_used_every_token_was_cut_off_whatever_its_status(server):
     assert (await call(server, api="responses", sampling=Sampling(max_tokens=20))).is_cut_short
     assert not (await call(server, api="responses", sampling=Sampling(max_tokens=21))).is_cut_short
 
 
-async def test_anthropics_classifier_is_a_filter_and_not_the_models_refusal(server):
-    reply = {"content": [{"type": "text", "text": "No."}], "stop_reason": "refusal"}
-    server.script = in_order(Reply(reply))
-    assert (await call(server, api="messages")).finish_reason == "content_filter"
-    server.script = in_order(Reply(reply | {"stop_details": {"category": "cyber"}}))
+def ending(reply, **fields):
+    reply.body["choices"][0] |= fields
+    return reply
+
+
+@pytest.mark.parametrize(
+    ("api", "reply"),
+    [
+        (
+            "messages",
+            Reply({"content": [{"type": "text", "text": "No."}], "stop_reason": "refusal"}),
+        ),
+        ("chat", says(None, refusal="No.", finish_reason="refusal")),
+        ("chat", ending(says(None, refusal="No."), native_finish_reason="refusal")),
+        ("chat", ending(says("No."), provider_specific_fields={"native_finish_reason": "refusal"})),
+    ],
+)
+async def test_anthropics_refusal_is_its_classifiers_by_every_route(server, api, reply):
+    server.script = in_order(reply)
     with pytest.raises(ModelError, match="content filter"):
-        await call(server, api="messages")
+        await call(server, api=api)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"provider_specific_fields": {"native_finish_reason": "network_error"}},
+        {"native_finish_reason": "LANGUAGE"},
+        {"matched_stop": "NaN happened"},
+    ],
+)
+async def test_a_fault_that_is_streamed_as_stop(server, fields):
+    choices = [{"delta": {"content": "It"}}, {"delta": {}, "finish_reason": "stop", **fields}]
+    choices.append({"delta": {}, "finish_reason": "stop"})
+    events = [f"data: {json.dumps({'choices': [choice]})}\n\n".encode() for choice in choices]
+    server.script = in_order(Reply(events=events), "5")
+    assert (await call(server)).content == "5"
+
+
+@pytest.mark.parametrize("matched", [2, "<|im_end|>", "Next question"])
+async def test_a_stop_string_that_was_met_is_no_fault(server, matched):
+    server.script = in_order(ending(says("5"), matched_stop=matched))
+    reply = await call(server, stream=False, sampling=Sampling(stop=["Next question"]))
+    assert (reply.content, server.calls) == ("5", 1)
+
+
+async def test_commentary_is_not_a_part_of_the_answer(server):
+    def message(phase, text):
+        content = [{"type": "output_text", "text": text}]
+        return {"type": "message", "role": "assistant", "phase": phase, "content": content}
+
+    output = [message("commentary", "Perhaps \\boxed{4}."), message("final_answer", "5")]
+    server.script = in_order(Reply({"status": "completed", "output": output}))
+    reply = await call(server, api="responses")
+    assert (reply.content, reply.reasoning) == ("5", "Perhaps \\boxed{4}.")
+    assert body("responses", [reply.as_input()])["input"] == output
 
 
 @pytest.mark.parametrize("api", ["messages", "completions"])

@@ -79,6 +79,7 @@ def replaying(row):
 
 
 def settings_of(arguments):
+    arguments = [each for each in arguments if each != "--no-stream"]
     flags = zip(arguments[::2], arguments[1::2], strict=True)
     settings = {flag.removeprefix("--").replace("-", "_"): value for flag, value in flags}
     if "prices" in settings:
@@ -92,6 +93,7 @@ def settings_of(arguments):
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["id"])
 def test_a_run_does_what_the_reply_calls_for(api, server, row, stream):
     server.script, want = replaying(row), row["want"]
+    stream &= "--no-stream" not in row["args"]
     # A row whose first turn runs code needs no more problems than it takes to tell.
     problems = PROBLEMS[:2] if "first" in row and want != "paused" else PROBLEMS
     summary = api.run(problems, model=f"{row['id']}-{stream}", **settings_of(row["args"]))
@@ -125,12 +127,23 @@ def test_a_pause_for_an_unknown_rejection_keeps_the_turns_that_were_paid_for(api
     assert list(server.chats.values()) == [1] * len(PROBLEMS)
 
 
-def test_replies_that_hold_only_reasoning_point_to_the_parser(api, server):
-    server.script = lambda call: says("", reasoning_content=ANSWER)
-    summary = api.run(PROBLEMS, model="parser-True", solver="direct")
-    assert summary["accuracy"] == 0 and "reasoning parser" in summary["warnings"][0]
-    server.script = lambda call: says("" if "3" in call.problem else ANSWER, reasoning="Hm.")
-    assert api.run(PROBLEMS, model="parser-False", solver="direct")["warnings"] == []
+@pytest.mark.parametrize("count", [1, 8])
+@pytest.mark.parametrize("reply", [says("", reasoning_content=ANSWER), says(f"<think>{ANSWER}")])
+def test_a_run_whose_replies_are_all_reasoning_pauses_with_none_scored(api, server, reply, count):
+    server.script, before = (lambda call: reply), server.calls
+    paused = api.run(PROBLEMS[:count], model="parser-True", solver="direct", resume=False)
+    assert (paused["status"], paused["counts"]["pending"]) == ("paused", count)
+    assert "reasoning parser" in paused["message"]
+    assert paused["usage"]["calls"] == server.calls - before < 8
+    server.script = lambda call: ANSWER
+    api.post(f"/v1/runs/{paused['id']}/resume")
+    assert api.wait(paused["id"])["accuracy"] == 1
+
+
+def test_a_model_that_now_and_then_only_thinks_is_scored_for_it(api, server):
+    server.script = lambda call: says("" if "m 0" in call.problem else ANSWER, reasoning="Hm.")
+    summary = api.run(PROBLEMS, model="parser-False", solver="direct")
+    assert (summary["accuracy"], summary["warnings"]) == (7 / 8, [])
 
 
 def test_the_api_lists_what_the_workers_offer(api, server):

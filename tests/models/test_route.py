@@ -60,7 +60,7 @@ async def test_nobody_listening_blocks_and_the_same_client_goes_on_later():
     with ScriptedModel(lambda call: "5") as server:
         pass
     async with models_at(server) as models:
-        with pytest.raises(ModelUnavailable, match=f"{server.url} cannot be reached"):
+        with pytest.raises(ModelUnavailable, match=r"'m' cannot be reached \(Connection refused\)"):
             await models.complete("m", asking())
         with server:
             assert (await models.complete("m", asking())).content == "5"

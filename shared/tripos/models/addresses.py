@@ -19,6 +19,7 @@ KEY_VARIABLES = (
 )
 URL_VARIABLES = ("OPENAI_BASE_URL", "OPENAI_API_BASE", "ANTHROPIC_BASE_URL")
 
+_ANTHROPIC_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 _OPENAI = "https://api.openai.com/v1"
 _ANTHROPIC = "https://api.anthropic.com/v1"
 # For a URL that names a deployment, which Azure does not answer without a version.
@@ -50,6 +51,19 @@ class Endpoint:
         """Users often give the whole URL of a route where the base URL is meant."""
         return _ROUTE.sub("", self.url, count=1)
 
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc
+
+    @property
+    def places(self) -> set[str]:
+        """The parts of the address that no stored message may hold. A host that is a short plain
+        word, such as `model`, tells nothing, and messages are full of such words."""
+        parts = urlsplit(self.address)
+        words = {parts.hostname or "", *parts.path.split("/"), *unquote(parts.path).split("/")}
+        telling = (w for w in words if len(w) >= 12 or (len(w) >= 4 and not w.isalpha()))
+        return {*telling, *([self.host] if parts.port else [])} - {self.model}
+
     @cached_property
     def digest(self) -> str:
         """Stands for the address in what is stored. The hash is slow, since addresses are few."""
@@ -64,10 +78,11 @@ def endpoint_of(
     azure = kind.startswith("azure") or bool(entry.azure_endpoint)
     base = base_url or entry.azure_endpoint or entry.base_url or entry.api_base
     usual = "messages" if kind == "anthropic" and not base else variables.get("TRIPOS_API", "chat")
-    api = entry.api or usual
+    is_claude_on_azure = azure and re.search(r"/anthropic(/v1)?(/messages)?/*$", base or "")
+    api = entry.api or ("messages" if is_claude_on_azure else usual)
     key_variables = ["OPENAI_API_KEY"]
     if api == "messages":
-        key_variables = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY"]
+        key_variables = [*_ANTHROPIC_KEYS, "OPENAI_API_KEY"]
     if not base and azure:
         base = variables.get("AZURE_OPENAI_ENDPOINT")
     elif not base and kind in ("", "openai", "open_ai", "anthropic"):
@@ -83,14 +98,18 @@ def endpoint_of(
         raise InputError(
             f"The base URL for {entry.model!r} must look like http://localhost:8000/v1."
         ) from None
-    if parts.hostname == urlsplit(_ANTHROPIC).hostname:
-        key_variables = ["ANTHROPIC_API_KEY", *key_variables]
+    host = parts.netloc.rpartition("@")[2]
+    key_variables = _keys_for(host, key_variables, variables)
     headers = _headers(entry, variables, key_variables, azure=azure, api=api)
     if parts.username:
         headers["Authorization"] = f"Basic {_basic(parts.username, parts.password)}"
     path, query = _ROUTE.sub("", parts.path, count=1), dict(parse_qsl(parts.query))
     version = None
-    if azure and not path.endswith("/v1"):
+    if path.endswith("/anthropic") and (azure or api == "messages"):
+        path += "/v1"  # As Anthropic's own tools do.
+    elif azure and api == "messages" and not path:
+        path = "/anthropic/v1"
+    elif azure and not path.endswith("/v1"):
         version = query.pop("api-version", None) or entry.api_version
         version = version or variables.get("OPENAI_API_VERSION")
         if "/deployments/" in path:
@@ -103,7 +122,7 @@ def endpoint_of(
     prices = {name: price * 1000 for name, price in per_million}
     return Endpoint(
         model=(azure and entry.azure_deployment) or entry.model,
-        url=f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}",
+        url=f"{parts.scheme}://{host}{path}",
         headers=headers,
         prices=Prices(**prices) if prices else None,
         requests_per_minute=entry.requests_per_minute,
@@ -128,20 +147,38 @@ def secrets_in(url: str) -> set[str]:
 def _default_base(
     entry: ModelEntry, variables: Mapping[str, str], api: str
 ) -> tuple[str | None, list[str]]:
-    """The address, and the variables whose key may be sent there. One maker's key is never sent
-    to the other by default."""
+    """The address, and the variables whose key may be sent there: only those of the same maker."""
     is_anthropic = (entry.api_type or "").lower() == "anthropic"
-    if not is_anthropic and (
-        base := variables.get("OPENAI_BASE_URL") or variables.get("OPENAI_API_BASE")
-    ):
-        return base, ["OPENAI_API_KEY", *(["ANTHROPIC_API_KEY"] if api == "messages" else [])]
-    home, keys = _OPENAI, ["OPENAI_API_KEY"]
-    if is_anthropic or api == "messages":
-        home, keys = _ANTHROPIC, ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"]
-        if root := variables.get("ANTHROPIC_BASE_URL"):  # Anthropic's own tools add the /v1.
-            return root.rstrip("/").removesuffix("/v1") + "/v1", keys
+    wants_anthropic = is_anthropic or api == "messages"
+    if wants_anthropic and (root := variables.get("ANTHROPIC_BASE_URL")):
+        # Anthropic's own tools add the /v1.
+        return root.rstrip("/").removesuffix("/v1") + "/v1", [*_ANTHROPIC_KEYS]
+    if not is_anthropic and (base := _openai_base(variables)):
+        return base, ["OPENAI_API_KEY"]
+    home, keys = (
+        (_ANTHROPIC, [*_ANTHROPIC_KEYS]) if wants_anthropic else (_OPENAI, ["OPENAI_API_KEY"])
+    )
     has_key = entry.api_key or "Authorization" in (entry.default_headers or {})
     return (home if has_key or any(map(variables.get, keys)) else None), keys
+
+
+def _openai_base(variables: Mapping[str, str]) -> str | None:
+    return variables.get("OPENAI_BASE_URL") or variables.get("OPENAI_API_BASE")
+
+
+def _keys_for(host: str, usual: list[str], variables: Mapping[str, str]) -> list[str]:
+    """A host that is known to be one provider's never gets the other's key, even when a flag or
+    an entry names it."""
+
+    def is_among(*urls: str | None) -> bool:
+        return any(
+            re.match(rf"\s*\w+://([^/]*@)?{re.escape(host)}(/|\?|$)", u or "", re.I) for u in urls
+        )
+
+    is_anthropics = is_among(_ANTHROPIC, variables.get("ANTHROPIC_BASE_URL"))
+    if is_anthropics == is_among(_OPENAI, _openai_base(variables)):
+        return usual
+    return [*_ANTHROPIC_KEYS] if is_anthropics else ["OPENAI_API_KEY"]
 
 
 def _headers(

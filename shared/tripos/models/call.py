@@ -1,7 +1,7 @@
 """One call to a model, from what was asked for to the body that is sent."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,6 +14,8 @@ from tripos.schema.settings import Prices, Sampling
 from tripos.schema.usage import Usage
 
 Messages = Sequence[Mapping[str, Any]]
+Check = Callable[[float], Awaitable[str | None]]
+"""Is told when a reply began. Gives the weights that wrote it, or raises if it may not be kept."""
 _VARYING = ("messages", "seed", "stop")
 
 
@@ -36,6 +38,7 @@ class ModelCall:
     problem: str = ""
     first: bool = False
     optional: Sequence[str] = ()
+    check: Check | None = None
     left_out: set[str] = field(default_factory=set)
     """The parts that its latest try did without."""
     usage: Usage = field(default_factory=Usage)

@@ -7,21 +7,17 @@ from contextlib import suppress
 from typing import Any, Self
 
 from tripos.broker.base import Broker, BrokerDown
-from tripos.models.call import Messages, new_call
+from tripos.models.call import Check, Messages, new_call
 from tripos.models.completion import Completion
 from tripos.models.endpoints import Endpoints
 from tripos.models.errors import ModelUnavailable
 from tripos.models.patience import Patience
-from tripos.models.providers.base import Body
 from tripos.models.route import Route
 from tripos.models.sender import Sender
 from tripos.runtime.settings import Settings
 from tripos.schema.errors import InputError
 from tripos.schema.served import Served
 from tripos.schema.settings import Prices, Sampling
-
-_LISTING_SECONDS = 3
-_LISTING_IS_FRESH = 2
 
 
 class Models:
@@ -35,20 +31,17 @@ class Models:
         patience: Patience | None = None,
     ) -> None:
         self._endpoints, self._settings, self._broker = endpoints, settings, broker
-        self._patience = patience or Patience()
+        self.patience = patience or Patience()
         self._routes: dict[str, Route] = {}
         self._retired: list[Route] = []
         """Those whose entry has changed. Calls that began on one finish there."""
-        self._listings: dict[Route, tuple[float, asyncio.Task[list[Body]]]] = {}
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *exc: object) -> None:
-        for _, listing in self._listings.values():
-            listing.cancel()
         routes = [*self._routes.values(), *self._retired]
-        self._routes, self._retired, self._listings = {}, [], {}
+        self._routes, self._retired = {}, []
         for route in routes:
             await route.sender.close()
 
@@ -64,6 +57,7 @@ class Models:
         problem: str | None = None,
         first: bool = False,
         optional: Sequence[str] = (),
+        check: Check | None = None,
     ) -> Completion:
         """Raises `ModelError` or one of its kinds.
 
@@ -75,7 +69,7 @@ class Models:
         route = self._route(model)
         call = new_call(route.endpoint, messages, sampling, extra)
         call.timeout, call.prices = timeout, prices or route.endpoint.prices
-        call.first, call.optional = first, optional
+        call.first, call.optional, call.check = first, optional, check
         call.problem = problem or str(
             [m.get("content") for m in messages if m["role"] == "user"][:1]
         )
@@ -90,20 +84,15 @@ class Models:
             with suppress(ModelUnavailable):
                 await self._route(name).sender.connection()
 
-    async def served(self, model: str, *, fresh: bool = False) -> Served:
-        """What the server's list of models says is behind this name. It never raises."""
+    async def served(self, model: str, *, since: float | None = None) -> Served:
+        """What the server's list of models says is behind this name now, or has said `since` that
+        time of the monotonic clock. It never raises."""
         try:
             route = self._route(model)
         except ModelUnavailable:
             return Served()
-        asked_at, listing = self._listings.get(route, (0.0, None))
-        is_stale = fresh or time.monotonic() - asked_at > _LISTING_IS_FRESH
-        if listing is None or (listing.done() and is_stale):
-            listing = asyncio.create_task(_listing(route))
-            self._listings[route] = time.monotonic(), listing
-        listed = _behind(route.endpoint.model, await asyncio.shield(listing))
-        listed = listed and self._endpoints.redact.error(listed)[:300]
-        return Served(listed=listed, address=self.address(model))
+        listed = await route.listing.since(time.monotonic() if since is None else since)
+        return Served(listed=listed.weights, address=self.address(model))
 
     def address(self, model: str) -> str | None:
         """Its digest. None for a server that Tripos starts, which has another port each time."""
@@ -123,30 +112,10 @@ class Models:
             self._retired += [route] if route else []
             rate = endpoint.requests_per_minute or self._settings.requests_per_minute
             pace = _Pace(self._broker, name, rate).wait if rate else None
-            sender = Sender(endpoint, pace, self._patience, self._settings.concurrency)
-            route = Route(name, endpoint, sender, self._endpoints.redact, self._patience)
+            sender = Sender(endpoint, pace, self.patience, self._settings.concurrency)
+            route = Route(name, endpoint, sender, self._endpoints.redact, self.patience)
             self._routes[name] = route
         return route
-
-
-async def _listing(route: Route) -> list[Body]:
-    connection = await route.sender.connection()
-    with suppress(TimeoutError):
-        async with asyncio.timeout(_LISTING_SECONDS):
-            return await connection.listed_models()
-    return []
-
-
-def _behind(name: str, listing: list[Body]) -> str | None:
-    """vLLM gives the weights' path as `root`. llama.cpp lists its one model, whatever name it is
-    called by, with the size of its weights."""
-    found = next((model for model in listing if model.get("id") == name), None)
-    found = found or (listing[0] if len(listing) == 1 else {})
-    meta = found.get("meta") if isinstance(found.get("meta"), dict) else None
-    weights = found.get("root") or found.get("id")
-    if meta and meta.get("size"):
-        return f"{weights} ({meta['size']} bytes)"
-    return str(weights) if weights and weights != name else None
 
 
 class _Pace:

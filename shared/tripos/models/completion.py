@@ -22,6 +22,8 @@ class Completion(Record):
     refused. A reply that a provider's filter stopped is never a completion."""
     model: Text | None = None
     """The server's own name for it, which often has the version."""
+    weights: Text | None = None
+    """What the server's list of models had behind the name."""
     seconds: float | None = None
     usage: Usage = Field(default_factory=Usage)
     notes: list[str] = Field(default_factory=list)

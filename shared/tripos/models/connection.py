@@ -7,6 +7,7 @@ module until a model is about to be called.
 
 import asyncio
 import json
+import os
 import socket
 import ssl
 from contextlib import suppress
@@ -85,7 +86,7 @@ class Connection:
         self._hides_thinking |= bool(output.tokens and output.tokens.reasoning) and not (
             output.reasoning
         )
-        return Exchange(reply, metering.billed(request, output))
+        return Exchange(reply, metering.billed(request, output), receiver.began_at)
 
     async def listed_models(self) -> list[Body]:
         """Empty if the server does not say."""
@@ -177,7 +178,11 @@ def _broken_connection(error: BaseException) -> ServerFault:
     if isinstance(error, aiohttp.ConnectionTimeoutError):
         return ServerFault(Cause.UNREACHABLE, f"no connection within {_CONNECT_SECONDS} s")
     if isinstance(error, aiohttp.ClientConnectorError):
-        return ServerFault(Cause.UNREACHABLE, str(error.os_error))
+        # The error's own text has the address.
+        cause = error.os_error
+        is_plain = type(cause).__module__ == "builtins" and cause.errno
+        words = os.strerror(cause.errno or 0) if is_plain else str(cause)
+        return ServerFault(Cause.UNREACHABLE, words)
     # The full text of this kind has the proxy's URL, password and all.
-    words = error.message if isinstance(error, aiohttp.ClientResponseError) else error
-    return ServerFault(Cause.BROKEN, f"{type(error).__name__}: {words}")
+    said = error.message if isinstance(error, aiohttp.ClientResponseError) else error
+    return ServerFault(Cause.BROKEN, f"{type(error).__name__}: {said}")

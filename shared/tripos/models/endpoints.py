@@ -118,6 +118,7 @@ class Endpoints:
                 "or set TRIPOS_MODEL for `tripos serve`."
             )
         self._found[name] = self._endpoint(self._listed(name) or ModelEntry(model=name))
+        self.redact.add_places(self._found[name].places)
         return self._found[name]
 
     def api(self, name: str) -> str:

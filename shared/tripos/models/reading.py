@@ -45,6 +45,7 @@ class Exchange(NamedTuple):
     reply: Answered | ServerFault
     tokens: Tokens | None = None
     """What it is billed for. None if the model had not begun to answer."""
+    began_at: float | None = None
 
 
 def answer_in(

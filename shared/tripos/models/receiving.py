@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -27,6 +28,8 @@ class Receiver:
         self.headers: Mapping[str, str] = {}
         self.body = bytearray()
         self.fault: ServerFault | None = None
+        self.began_at: float | None = None
+        """When the first event came. A gateway may send its headers before it has a server."""
         self.chunks = 0
         self.events = 0
         """Pings and comments are not counted."""
@@ -69,6 +72,7 @@ class Receiver:
             if not event.data or event.event == "ping" or (self._has_ended and not self.fault):
                 continue
             self.events += 1
+            self.began_at = self.began_at or time.monotonic()
             if (event.data.startswith("[DONE]") or self._add(event)) and not self._has_ended:
                 self._has_ended = True
                 if not deadline.expired():

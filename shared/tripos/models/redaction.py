@@ -1,9 +1,11 @@
-"""Taking keys out of what a server says, since some echo the key that they were sent."""
+"""Taking keys and addresses out of what a server says, since some echo what they were sent."""
 
 import json
 import re
 from collections.abc import Iterable
 from urllib.parse import quote
+
+from tripos.schema.private import without_places
 
 _MARK = "[redacted]"
 # OpenAI echoes a wrong key with its middle starred out.
@@ -13,6 +15,7 @@ _STARRED = re.compile(r"(?<![\w-])[\w-]{2,40}\*{4,}[\w-]*")
 class Redactor:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._all: list[str] = []
+        self._places: set[str] = set()
         self.add(secrets)
 
     def add(self, secrets: Iterable[str]) -> None:
@@ -25,7 +28,17 @@ class Redactor:
             if len(s) >= 16 or (len(s) >= 8 and not (s.isalpha() or s.isdigit()))
         ]
 
+    def add_places(self, places: Iterable[str]) -> None:
+        """Hosts and parts of URLs' paths, which an error may hold with nothing around them."""
+        self._places.update(places)
+
     def error(self, text: str) -> str:
+        text = without_places(self.keys(text))
+        for place in sorted(self._places, key=len, reverse=True):
+            text = re.sub(rf"(?<![\w-]){re.escape(place)}(?![\w-])", _MARK, text, flags=re.I)
+        return text
+
+    def keys(self, text: str) -> str:
         return _STARRED.sub(_MARK, _without(self._all, text))
 
     def reply(self, text: str) -> str:

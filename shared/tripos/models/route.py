@@ -16,11 +16,13 @@ from tripos.models.completion import Completion
 from tripos.models.dialect import NATIVE, may_be_refusal, parts_of
 from tripos.models.errors import ContextOverflow, ModelError, ModelUnavailable
 from tripos.models.faults import Cause, ServerFault
+from tripos.models.listing import Listing
 from tripos.models.patience import Patience, Streak
 from tripos.models.reading import NO_REASON
 from tripos.models.redaction import Redactor
 from tripos.models.rejections import Rejections
 from tripos.models.sender import Received, Sender
+from tripos.schema import private
 from tripos.schema.usage import Usage
 
 log = logging.getLogger(__name__)
@@ -43,6 +45,7 @@ class Route:
         self, name: str, endpoint: Endpoint, sender: Sender, redact: Redactor, patience: Patience
     ) -> None:
         self.endpoint, self.sender = endpoint, sender
+        self.listing = Listing(endpoint.model, sender, redact)
         self._name, self._redact, self._patience = name, redact, patience
         self._has_answered = False
         self._gives_reasons: bool | None = None
@@ -66,6 +69,7 @@ class Route:
                     answers.saw_answer()
             if is_only_reasoning and not await answers.any_since(started):
                 await self._check_reasoning(call, answers, row)
+            weights = await call.check(received.began_at) if call.check else None
         except ModelError as error:
             # After a pause, the last reply is drawn again too.
             kept = not isinstance(error, ModelUnavailable)
@@ -74,7 +78,7 @@ class Route:
         finally:
             waiting(None)
         completion = self._read(call, received)
-        completion.usage = call.usage
+        completion.weights, completion.usage = weights, call.usage
         completion.usage.redrawn = call.draws - 1
         completion.usage.reasoning_only = int(is_only_reasoning)
         return completion
@@ -284,7 +288,8 @@ class Route:
     def _read(self, call: ModelCall, received: Received) -> Completion:
         output, redact = received.output, self._redact.reply
         completion = reading.complete(output, call, self.endpoint.api, redact)
-        completion.model = redact(received.model)[:300].encode(errors="replace").decode() or None
+        name = redact(received.model)[:300].encode(errors="replace").decode()
+        completion.model = private.replied_name(name, self.endpoint.model) or None
         completion.seconds = received.seconds
         completion.notes = [*received.notes, *call.notes]
         completion.notes += [] if output.finish or output.refusal else [_NO_REASONS]
@@ -315,6 +320,8 @@ class Route:
         """Pause every run on this model."""
         if time.monotonic() >= self._down_until:
             self._down_until = time.monotonic() + self._patience.longest_wait
+            # The reason for the pause is stored, so only the operator's log has the host.
+            log.warning("Calls to the model %r go to %s.", self._name, self.endpoint.host)
         self._streak = Streak()
         self.sender.give_up(trouble := self._describe(fault))
         raise ModelUnavailable(trouble)
@@ -323,8 +330,7 @@ class Route:
         problem = fault.kind.value
         if (fault.retry_after or 0) > self._patience.retry_after:
             problem = f"asks for a wait of {fault.retry_after:.0f} s"
-        address = self._redact.reply(self.endpoint.address)
-        return f"The model {self._name!r} at {address} {problem} ({self._quote(fault)})."
+        return f"The model {self._name!r} {problem} ({self._quote(fault)})."
 
     def _quote(self, fault: ServerFault) -> str:
         # Redacted before it is shortened, or half a key could be left.

@@ -29,6 +29,7 @@ class Received(NamedTuple):
     model: str
     seconds: float
     notes: list[str]
+    began_at: float
 
 
 class Sender:
@@ -88,12 +89,12 @@ class Sender:
                 call.left_out = self.dialect.left_out & parts_of(call)
                 self.sent_at[body_id := object()] = started = time.monotonic()
                 try:
-                    reply, tokens = await connection.send(body, call.timeout)
+                    reply, tokens, began_at = await connection.send(body, call.timeout)
                 finally:
                     del self.sent_at[body_id]
                 seconds = round(time.monotonic() - started, 3)
                 if isinstance(reply, ServerFault) and reply.kind is Cause.OUT_OF_TOKENS:
-                    reply, tokens = out_of_tokens(body)
+                    reply, tokens, began_at = out_of_tokens(body)
                 if tokens:
                     call.usage += metering.priced(tokens, call.prices)
                     call.draws += not isinstance(reply, ServerFault) or tokens.completion > 1
@@ -101,7 +102,7 @@ class Sender:
                     self.throttle.widen()
                     self.dialect.left_out -= trying
                     self.dialect.left_out |= trying & left_out
-                    return Received(*reply, seconds, notes)
+                    return Received(*reply, seconds, notes, began_at or time.monotonic())
                 if reply.kind is Cause.THROTTLED or reply.status in (503, 529):
                     self.throttle.narrow(stamp, 0.5)
                 elif not is_retry and (reply.status or 0) >= 500:
