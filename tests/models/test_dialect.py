@@ -65,8 +65,8 @@ async def test_a_model_with_no_system_role(server):
 OVERFLOWS = {
     "vLLM": "'max_tokens' is too large: {limit}. This model's maximum context length is {context} "
     "tokens and your request has {prompt} input tokens ({limit} > {context} - {prompt}).",
-    "Anthropic": "input length and `max_tokens` exceed context limit: {prompt} + {limit} > {context}",
-    "separators": "Maximum context length: {context:,}. You sent {prompt:,} and asked for {limit:,}",
+    "Anthropic": "input and `max_tokens` exceed context limit: {prompt} + {limit} > {context}",
+    "separators": "Maximum context length: {context:,}. You sent {prompt:,}, asking for {limit:,}",
     "at least": "This model's maximum context length is {context} tokens. However, you requested "
     "{limit} output tokens and your prompt contains at least {least} input tokens",
     "no numbers": "The request exceeds the context window.",

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query
 
 from tripos.api.db import runs
 from tripos.api.db.runs import Run
+from tripos.api.routes import served
 from tripos.api.routes.context import Api, RunRef
 from tripos.api.runs import control, regrading
 from tripos.api.runs.batches import with_judge_model
@@ -43,7 +44,10 @@ async def resume_run(run: RunRef, api: Api, budget: Resumption | None = None) ->
     """Go on with a paused or cancelled run. A budget or prices in the body replace the run's,
     and null lifts them."""
 
+    moved = await served.vouched_for(api, run)
+
     def resume(db: sa.Connection, found: Run) -> None:
+        found.provenance += [moved] if moved else []
         if budget:
             found.change(**{name: getattr(budget, name) for name in budget.model_fields_set})
         api.store.owner.start(db, found)

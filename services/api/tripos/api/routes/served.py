@@ -5,22 +5,23 @@ import secrets
 from collections.abc import Collection
 from contextlib import suppress
 
+from tripos.api.db import runs
 from tripos.api.db.runs import Run
 from tripos.api.routes.context import Services
 from tripos.api.runs import matching
 from tripos.api.runs.batches import Batch
 from tripos.broker.base import BrokerDown, slots
 from tripos.schema.errors import InputError
-from tripos.schema.jobs import Solved, SolveJob, Ticket, solving_lane
+from tripos.schema.jobs import Provenance, Solved, SolveJob, Ticket, solving_lane
 from tripos.schema.served import Served
 from tripos.schema.settings import Sampling
 from tripos.schema.status import Status
 
-_SECONDS = 8
+_SECONDS = 20
 
 
-async def check(api: Services, batch: Batch, status: Status) -> list[str]:
-    """Refuse to carry a run on with another model. Gives a warning if that cannot be ruled out."""
+async def check(api: Services, batch: Batch, status: Status) -> None:
+    """Refuse to carry a run on with what is, or may be, another model."""
 
     def continued() -> Run | None:
         with api.store.read() as db:
@@ -29,12 +30,35 @@ async def check(api: Services, batch: Batch, status: Status) -> list[str]:
 
     run = await asyncio.to_thread(continued) if batch.resume and not batch.recorded else None
     if run is None or not run.served or not (model := run.settings.model):
-        return []
+        return
     if (now := (await ask(api, [model], status)).get(model)) is None:
-        return []
+        return
     if conflict := now.conflict(model, run.served):
         raise InputError(conflict)
-    return list(filter(None, [now.doubt(model, run.served)]))
+    # The workers of a run that is under way may be too busy to answer, and check each reply.
+    is_busy = run.status == "running" and not now.address
+    if not is_busy and (doubt := now.doubt(model, run.served, run.name)):
+        raise InputError(doubt)
+
+
+async def vouched_for(api: Services, name: str) -> Provenance | None:
+    """To resume a run is to say that its model is the one now served. This gives what the run is
+    to remember, if that is at a new address. A run with work left learns it from its attempts."""
+
+    def find() -> Run:
+        with api.store.read() as db:
+            return runs.find(db, name)
+
+    run = await asyncio.to_thread(find)
+    if run.has_solving_left or not run.served or not (model := run.settings.model):
+        return None
+    status = await api.status()
+    now = status and (await ask(api, [model], status)).get(model)
+    if not now or not now.address or now.is_known(model, run.served):
+        return None
+    if conflict := now.conflict(model, run.served):
+        raise InputError(conflict)
+    return run.provenance[-1].model_copy(update={"served": now})
 
 
 async def ask(api: Services, models: Collection[str], status: Status) -> dict[str, Served]:

@@ -63,7 +63,7 @@ async def submit_run(
     batch = await asyncio.to_thread(
         batches.prepare, request, api.settings, status, _warner(response)
     )
-    doubts = await served.check(api, batch, status)
+    await served.check(api, batch, status)
     run, submission, changes = await asyncio.to_thread(
         api.store.change,
         lambda db: submit(db, batch, idempotency_key, api.store.owner, api.settings.home),
@@ -71,9 +71,7 @@ async def submit_run(
     response.headers["Tripos-Submission"] = submission
     response.headers["Tripos-Changes"] = quote(" ".join(changes), safe=" :,")
     response.headers["Location"] = f"/v1/runs/{run.id}"
-    summary = await api.changed(run.id)
-    summary.warnings = list(dict.fromkeys([*doubts, *summary.warnings]))
-    return summary
+    return await api.changed(run.id)
 
 
 @router.post("/v1/runs/upload", status_code=202)

@@ -19,13 +19,18 @@ def of(run: Run, audit: AuditReport | None) -> Iterator[str]:
             f"The judge model misses right answers. On the control pairs, {controls}. The score "
             "may be too low: check its sampling, or judge again with a stronger --judge-model."
         )
-    doubts = (
-        now.doubt(run.settings.model, run.served[:at])
-        for at, now in enumerate(run.served)
-        if now.address
-    )
-    yield from set(filter(None, doubts))
+    model = run.settings.model
+    if not all(now.is_known(model, run.served[:at]) for at, now in enumerate(run.served) if now.address):
+        yield (
+            f"The replies of {model} came from more than one address, and its servers do not say "
+            "which model they serve."
+        )
     usage = run.usage
+    if usage.redrawn * 20 > usage.calls:
+        yield (
+            "Over one reply in twenty broke off or was of no use, and was drawn again. If long "
+            "replies break more often, this score leans towards the short ones."
+        )
     if usage.reasoning_only * 2 > usage.calls:
         yield (
             f"{usage.reasoning_only:,} of {usage.calls:,} replies were empty but for their "
