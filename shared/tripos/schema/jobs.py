@@ -10,6 +10,7 @@ from tripos.schema.fields import Record, Text
 from tripos.schema.grade import Verdict
 from tripos.schema.image import Image
 from tripos.schema.message import Ending, Message
+from tripos.schema.private import Shareable
 from tripos.schema.problem import GradeItem
 from tripos.schema.served import Served
 from tripos.schema.settings import Judging, Prices, Sampling, Shot
@@ -72,7 +73,7 @@ class SolveJob(Record):
     sampling: Sampling
     max_turns: int | None
     code_timeout: float
-    call_timeout: float
+    call_timeout: float | None = None
     prices: Prices | None = None
     template: str | None = None
     shots: list[Shot] = Field(default_factory=list)
@@ -113,7 +114,7 @@ class JudgeJob(Record):
     wants_controls: bool = False
     """Its run has not yet heard how the judge model does on the control pairs."""
     judging: Judging
-    call_timeout: float = 1800
+    call_timeout: float | None = None
     rules_only: bool = False
     """Call no model. What is the model's to decide comes back as `needs_model`."""
     steps: list[JsonValue] = Field(default_factory=list)
@@ -189,7 +190,7 @@ class Failed(Record):
     """This job cannot be done, through no fault in the model's mathematics."""
 
     kind: Literal["failed"] = "failed"
-    error: Text
+    error: Shareable
     messages: list[Message] = Field(default_factory=list)
     usage: Usage = Field(default_factory=Usage)
     resumable: bool = False
@@ -200,7 +201,7 @@ class Blocked(Record):
     """No job of this run can be done until someone acts, so the run pauses and the job waits."""
 
     kind: Literal["blocked"] = "blocked"
-    reason: Text
+    reason: Shareable
     checkpoint: JsonValue = None
     usage: Usage = Field(default_factory=Usage)
     """Only what this try spent; the API adds up the tries."""

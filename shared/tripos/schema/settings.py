@@ -92,6 +92,11 @@ class Prices(Request):
     cached_input: Amount | None = Field(
         None, title="Price of a million cached tokens", description="Defaults to that of input."
     )
+    cache_write: Amount | None = Field(
+        None,
+        title="Price of a million tokens written to a cache",
+        description="Defaults to 1.25 times that of input.",
+    )
 
 
 class Shot(Request):
@@ -261,10 +266,10 @@ class Limits(Budget):
     code_timeout: Annotated[float, Option(metavar="SECONDS")] = Field(
         60, gt=0, le=3600, description="Seconds for one snippet of code."
     )
-    call_timeout: Annotated[float, Option(metavar="SECONDS")] = Field(
-        1800, gt=0, le=86400, description="Seconds for one model call."
+    call_timeout: Annotated[float | None, Option(metavar="SECONDS", unset="no limit")] = Field(
+        None, gt=0, le=86400, description="Seconds for one model call. A longer one fails."
     )
-    prices: Annotated[Prices | None, Option(metavar="IN,OUT[,CACHED]")] = Field(
+    prices: Annotated[Prices | None, Option(metavar="IN,OUT[,CACHED[,WRITTEN]]")] = Field(
         None, description="For a million tokens, as in 2.5,10."
     )
 

@@ -60,7 +60,7 @@ class Completer(Protocol):
         messages: Sequence[Mapping[str, Any]],
         *,
         sampling: Sampling,
-        timeout: float,
+        timeout: float | None,
         prices: Prices | None,
         extra: Mapping[str, Any],
         problem: str,

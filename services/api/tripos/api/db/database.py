@@ -3,7 +3,7 @@
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -126,12 +126,18 @@ class Database:
         if self._is_current():
             return
         with self._transaction(writes=True) as db:
-            if sa.inspect(db).has_table(_VERSION.name):
-                return migrate(db)
-            # Several times quicker than by way of every earlier format.
-            schema.metadata.create_all(db)
-            _VERSION.create(db)
-            db.execute(_VERSION.insert().values(version_num=REVISION))
+            if is_old := sa.inspect(db).has_table(_VERSION.name):
+                migrate(db)
+            else:
+                # Several times quicker than by way of every earlier format.
+                schema.metadata.create_all(db)
+                _VERSION.create(db)
+                db.execute(_VERSION.insert().values(version_num=REVISION))
+        if is_old and self._engine.dialect.name == "sqlite":
+            # What a migration has cleaned away would otherwise stay in the file's free space.
+            with suppress(sa.exc.OperationalError), self._engine.connect() as db:
+                db.exec_driver_sql("VACUUM")
+            self.purge()
 
 
 def migrate(db: sa.Connection, revision: str = "head") -> None:

@@ -20,7 +20,9 @@ def of(run: Run, audit: AuditReport | None) -> Iterator[str]:
             "may be too low: check its sampling, or judge again with a stronger --judge-model."
         )
     model = run.settings.model
-    if not all(now.is_known(model, run.served[:at]) for at, now in enumerate(run.served) if now.address):
+    if not all(
+        now.is_known(model, run.served[:at]) for at, now in enumerate(run.served) if now.address
+    ):
         yield (
             f"The replies of {model} came from more than one address, and its servers do not say "
             "which model they serve."

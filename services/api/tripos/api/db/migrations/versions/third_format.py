@@ -2,9 +2,11 @@
 
 from tripos.api.db.migrations.format3 import (
     attempts,
+    call_timeouts,
     deep_bodies,
     identities,
     message_parts,
+    places,
     scores,
 )
 
@@ -15,6 +17,8 @@ down_revision = "0002"
 def upgrade() -> None:
     deep_bodies.upgrade()
     message_parts.upgrade()
+    places.upgrade()
+    call_timeouts.upgrade()
     scores.upgrade()
     attempts.upgrade()
     identities.upgrade()
