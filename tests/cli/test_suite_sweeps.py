@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.cluster import open_cluster
-from tests.support.scripted_model import ScriptedModel, adds_up, says
+from tests.support.scripted_model import ScriptedModel, adds_up, error, says
 from tests.support.terminal import sums, write_rows
 from tripos.client import ApiError
 
@@ -41,18 +41,18 @@ def test_another_checkpoint_is_refused_until_it_is_tagged(run, tripos):
         ScriptedModel(listing=listing("/ckpt/200")) as second,
     ):
         done = run(first).json
-        assert done["provenance"][0]["served"]["listed"] == "/ckpt/100"
+        assert done["provenance"][0]["served"]["listed"].startswith("weights-")
         for more in ([], ["-r", 2]):
             refused = run(second, *more)
             assert (refused.status, refused.out, second.calls) == (2, "", 0)
-            assert all(text in refused.err for text in ("/ckpt/100", "/ckpt/200", "--tag"))
+            assert all(text in refused.err for text in ("now serves", "--tag step", "served=any"))
         assert run(second, "--tag", "step=200").json["id"] != done["id"]
 
         second.listing = listing("/ckpt/100")
         moved = run(second, "-r", 2)
         assert (moved.status, moved.json["id"], "Warning" in moved.err) == (0, done["id"], False)
     stored = b"".join(file.read_bytes() for file in Path("Results").rglob("*") if file.is_file())
-    assert b"127.0.0.1" not in stored
+    assert b"127.0.0.1" not in stored and b"/ckpt/" not in stored
 
 
 def test_resuming_on_another_checkpoint_calls_nothing(run, tripos):
@@ -64,7 +64,7 @@ def test_resuming_on_another_checkpoint_calls_nothing(run, tripos):
 
 
 @pytest.mark.parametrize("says", [None, listing("policy"), [{"id": "policy", "meta": {"size": 9}}]])
-def test_a_new_address_that_says_nothing_gets_a_warning(run, says):
+def test_a_new_address_that_says_nothing_is_refused_until_the_run_is_resumed(run, tripos, says):
     script = answering_as("policy")
     with (
         ScriptedModel(script, listing=says) as first,
@@ -73,9 +73,41 @@ def test_a_new_address_that_says_nothing_gets_a_warning(run, says):
         run(first)
         assert "Warning" not in run(first).err
         again = run(second)
-        assert again.status == 0
-        assert "The address of policy has changed" in again.err and "--tag" in again.err
-        assert "address" in run(second, "-r", 2).json["warnings"][0]
+        assert (again.status, again.out, second.calls) == (2, "", 0)
+        assert all(t in again.err for t in ("address of policy", "--tag", "`tripos resume sums`"))
+        if says is None:
+            assert tripos("resume", "sums", "--base-url", second.url).status == 0
+            assert (run(second, "-r", 2).status, second.calls) == (0, 6)
+
+
+def test_no_reply_is_kept_from_a_server_that_came_back_with_the_next_checkpoint(run, tripos):
+    def script(call):
+        if call.number == 2:
+            server.listing = listing("/ckpt/200")
+            return error(503)
+        return "\\boxed{-1}" if call.number == 1 else adds_up(call)
+
+    with ScriptedModel(script, listing=listing("/ckpt/100")) as server:
+        paused = run(server, "--concurrency", 1)
+    counts = paused.json["counts"]
+    assert (paused.status, counts["correct"], counts["pending"]) == (1, 0, 5)
+    assert "One run cannot mix two models" in paused.err
+    assert paused.json["usage"]["calls"] == server.calls - 1
+
+
+def test_nothing_that_is_stored_or_exported_names_the_server_or_a_folder(run, tripos):
+    def script(call):
+        gone = error(400, f"{call.headers['host']} cannot serve {call.path} from /ckpt/100")
+        return says_as("/ckpt/100", adds_up(call)) if call.number == 1 or call.problem == "Say OK." else gone
+
+    with ScriptedModel(script, listing=listing("/ckpt/100")) as server:
+        url = server.url.replace("/v1", "/tok3n/v1")
+        usual = ["-m", "policy", "--solver", "direct", "--base-url", url, "--concurrency", 1]
+        ran = tripos("run", Path("sums.jsonl").absolute(), *usual, "--json")
+    assert (ran.json["status"], bool(ran.json["counts"]["failed"])) == ("paused", True)
+    stored = b"".join(file.read_bytes() for file in Path("Results").rglob("*") if file.is_file())
+    shared = stored.decode("latin-1") + ran.out + tripos("export", "sums").out
+    assert not [s for s in ("127.0.0.1", "tok3n", "/ckpt", str(Path.cwd())) if s in shared]
 
 
 def test_a_model_that_changes_under_a_run_pauses_it_unless_any_may_answer(run):
@@ -105,7 +137,7 @@ def test_a_suite_gains_a_row_for_each_checkpoint_and_never_mixes_them(tripos):
         suite([100], "a.jsonl")
         server.listing = listing("/ckpt/200")
         forgotten = suite([100], "a.jsonl")
-        assert (forgotten.status, "models[0]: The server" in forgotten.err) == (2, True)
+        assert (forgotten.status, "models[0]: The server" in forgotten.err) == (2, True), forgotten.err
         swept = suite([100, 200], "a.jsonl")
         assert (swept.status, swept.json["warnings"], server.calls) == (0, [], 4)
         assert [p["x"] for p in swept.json["curves"][0]["series"][0]["points"]] == [100, 200]
@@ -116,7 +148,7 @@ def test_a_suite_gains_a_row_for_each_checkpoint_and_never_mixes_them(tripos):
         assert "no longer serves the model of policy step=100" in wider.err
 
         unloaded = suite([200, 300], "a.jsonl")
-        assert "the server says both were /ckpt/200" in unloaded.err
+        assert "the server says both were weights-" in unloaded.err
 
 
 def test_through_redis_too_a_finished_run_is_not_passed_off_as_another_models(tmp_path):

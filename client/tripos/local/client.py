@@ -114,6 +114,10 @@ class LocalClient(Client):
     def resume(self, run: str, budget: Budget | None = None) -> Summary:
         if (summary := self.summary(run)).counts.pending:
             self.prepare_to_resume(summary)
+        elif any(way.served and way.served.address for way in summary.provenance):
+            # There is nothing to solve, but a worker can tell the run where its model is now.
+            with suppress(InputError):
+                self.prepare_to_resume(summary)
         return super().resume(run, budget)
 
     def retry(self, run: str, *, only_failed: bool = False) -> Summary:

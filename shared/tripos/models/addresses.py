@@ -118,7 +118,7 @@ def endpoint_of(
             path, version = f"{path.removesuffix('/openai')}/openai/v1", None
         else:
             path = path.removesuffix("/openai")
-    per_million = zip(("input", "output", "cached_input"), entry.price or (), strict=False)
+    per_million = zip(Prices.model_fields, entry.price or (), strict=False)
     prices = {name: price * 1000 for name, price in per_million}
     return Endpoint(
         model=(azure and entry.azure_deployment) or entry.model,

@@ -47,6 +47,8 @@ class ModelCall:
     """How many replies the model has begun for it."""
     lowered: int = 0
     """How often its `max_tokens` has been lowered."""
+    first_numbers: set[int] = field(default_factory=set)
+    """Those in the first refusal that led to that."""
 
     @cached_property
     def settings(self) -> str:

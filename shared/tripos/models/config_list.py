@@ -39,8 +39,8 @@ class ModelEntry(Record):
     azure_endpoint: str | None = None
     azure_deployment: str | None = None
     azure_ad_token: SecretStr | None = None
-    price: list[Amount] | None = Field(None, min_length=2, max_length=3)
-    """Per thousand tokens: of the prompt, of the completion and, if given, of cached input."""
+    price: list[Amount] | None = Field(None, min_length=2, max_length=4)
+    """Per thousand tokens: of input, of output and, if given, of a cache's reads and writes."""
     requests_per_minute: float | None = Field(None, gt=0)
     api: Api | None = None
     stream: bool | None = None

@@ -78,8 +78,8 @@ class Connection:
         document = None
         with suppress(*MALFORMED):
             document = receiver.document()
-        reply = receiver.fault or (None if receiver.is_whole else fault)
-        reply = reply or answer_in(self._provider, document, sent, receiver.headers, receiver.body)
+        fault = receiver.fault or (None if receiver.is_whole else fault)
+        reply = fault or answer_in(self._provider, document, sent, receiver.headers, receiver.body)
         if isinstance(reply, ServerFault):
             return Exchange(reply, self._lost(request, sent, receiver, document, reply))
         output = reply.output

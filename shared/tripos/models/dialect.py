@@ -135,7 +135,10 @@ def _lower(limit: int, call: ModelCall, fault: ServerFault) -> int:
     numbers = {int(n.replace(",", "")) for n in _NUMBER.findall(words)[:12]}
     # vLLM stops counting at "at least" one token too many, which would lead down one at a time.
     ceiling = limit - (2 if call.lowered else 1)
-    rooms = (room for a in numbers for b in (0, *numbers) if (room := a - b) <= ceiling)
+    # Nor may the limit that was sent, or a total that includes it, lead down in small steps.
+    call.first_numbers = call.first_numbers or numbers
+    totals = {limit + n for n in (0, *numbers)} - call.first_numbers
+    rooms = (room for a in numbers - totals for b in (0, *numbers) if (room := a - b) <= ceiling)
     step = max(_SMALLEST_LIMIT, metering.estimate(call.body["messages"])) << min(call.lowered, 30)
     return max(limit - min(step, limit // 4), *rooms, _SMALLEST_LIMIT)
 

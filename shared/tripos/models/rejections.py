@@ -56,7 +56,7 @@ def like(call: ModelCall, timeout: float) -> ModelCall:
 
 def least(call: ModelCall, timeout: float) -> ModelCall:
     """The smallest request, which any server that is up will answer."""
-    kept: Body = {name: call.body[name] for name in ("model", "stream") if name in call.body}
+    kept: Body = {k: v for k, v in call.body.items() if k in ("model", "stream", "stream_options")}
     body: Body = {**kept, "messages": [_TRIVIAL], "max_tokens": 16}
     return ModelCall(body, timeout=_shorter(call, timeout), prices=call.prices)
 

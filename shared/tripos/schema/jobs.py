@@ -173,7 +173,7 @@ class Judgement(Record):
     """The rules and the judge model both decided, and differently."""
     needs_model: bool = False
     """The job was `rules_only`, and this verdict is not final."""
-    error: Text | None = None
+    error: Shareable | None = None
     """The grader failed on this response, so its attempt fails."""
 
 

@@ -38,7 +38,8 @@ def resume(
     server: options.Server = None,
     detach: options.Detach = False,
 ) -> None:
-    """Go on with a run, under a new budget if one is given."""
+    """Go on with a run, under a new budget if one is given. If its model has moved to another
+    address, this says that it is still the same model."""
     from tripos.cli import ending, lookup
     from tripos.client.following import follow
 
@@ -50,7 +51,8 @@ def resume(
 
         def start() -> "Summary":
             if found.summary.status == "finished":
-                return found.summary
+                has_address = any(way.served and way.served.address for way in summary.provenance)
+                return client.resume(summary.id) if has_address else found.summary
             return client.resume(found.summary.id, budget if budget.model_fields_set else None)
 
         summary = start() if detach else follow(client, start, home)

@@ -82,7 +82,8 @@ async def open_solver(
             job = for_base_model(job)
             if not job.sampling.stop:
                 provenance.notes.append(_NO_STOP)
-        calls = Calls(job, models, sandbox.get, endpoints.redact.reply, base_model=base_model)
+        checked = served.Checked(models, job, now)
+        calls = Calls(job, checked, sandbox.get, endpoints.redact.reply, base_model=base_model)
         return await solve(strategy, job, [], calls, provenance, endpoints.redact.error)
 
     models = Models(endpoints, settings, broker, patience)
