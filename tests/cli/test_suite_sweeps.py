@@ -123,7 +123,7 @@ def test_a_model_that_changes_under_a_run_pauses_it_unless_any_may_answer(run):
 
 def test_a_suite_gains_a_row_for_each_checkpoint_and_never_mixes_them(tripos):
     write_rows("a.jsonl", sums(2))
-    write_rows("b.jsonl", sums(3))
+    write_rows("b.jsonl", sums(5)[2:])
 
     def suite(steps, *sources):
         models = ", ".join(f"{{model: policy, tags: {{step: {step}}}}}" for step in steps)

@@ -1,12 +1,13 @@
 """The one way in which the solver and the judge call a model."""
 
-import asyncio
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, Self
 
-from tripos.broker.base import Broker, BrokerDown
+from tripos.broker.base import Broker
+from tripos.broker.pacing import Pacer
 from tripos.models.call import Check, Messages, new_call
 from tripos.models.completion import Completion
 from tripos.models.endpoints import Endpoints
@@ -111,27 +112,8 @@ class Models:
         if route is None or route.endpoint != endpoint:
             self._retired += [route] if route else []
             rate = endpoint.requests_per_minute or self._settings.requests_per_minute
-            pace = _Pace(self._broker, name, rate).wait if rate else None
+            pace = partial((self._broker or Pacer()).pace, name, rate) if rate else None
             sender = Sender(endpoint, pace, self.patience, self._settings.concurrency)
             route = Route(name, endpoint, sender, self._endpoints.redact, self.patience)
             self._routes[name] = route
         return route
-
-
-class _Pace:
-    """Calls ask one at a time, so a worker that stops leaves no long line of booked turns."""
-
-    def __init__(self, broker: Broker | None, key: str, per_minute: float) -> None:
-        self._broker, self._key, self._per_minute = broker, key, per_minute
-        self._turn = asyncio.Lock()
-        self._next = 0.0
-
-    async def wait(self) -> None:
-        async with self._turn:
-            while self._broker:
-                try:
-                    return await self._broker.pace(self._key, self._per_minute)
-                except BrokerDown:
-                    await asyncio.sleep(1)
-            await asyncio.sleep(self._next - time.monotonic())
-            self._next = time.monotonic() + 60 / self._per_minute
