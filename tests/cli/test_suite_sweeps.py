@@ -98,7 +98,8 @@ def test_no_reply_is_kept_from_a_server_that_came_back_with_the_next_checkpoint(
 def test_nothing_that_is_stored_or_exported_names_the_server_or_a_folder(run, tripos):
     def script(call):
         gone = error(400, f"{call.headers['host']} cannot serve {call.path} from /ckpt/100")
-        return says_as("/ckpt/100", adds_up(call)) if call.number == 1 or call.problem == "Say OK." else gone
+        answers = call.number == 1 or call.problem == "Say OK."
+        return says_as("/ckpt/100", adds_up(call)) if answers else gone
 
     with ScriptedModel(script, listing=listing("/ckpt/100")) as server:
         url = server.url.replace("/v1", "/tok3n/v1")
@@ -121,7 +122,14 @@ def test_a_model_that_changes_under_a_run_pauses_it_unless_any_may_answer(run):
         assert run(server, "--tag", "served=any").json["counts"]["correct"] == 6
 
 
-def test_a_suite_gains_a_row_for_each_checkpoint_and_never_mixes_them(tripos):
+@pytest.fixture
+def server():
+    with ScriptedModel() as model:
+        yield model
+
+
+@pytest.fixture
+def suite(tripos, server):
     write_rows("a.jsonl", sums(2))
     write_rows("b.jsonl", sums(5)[2:])
 
@@ -133,22 +141,39 @@ def test_a_suite_gains_a_row_for_each_checkpoint_and_never_mixes_them(tripos):
         Path("s.yaml").write_text(text)
         return tripos("suite", "s.yaml", "--base-url", server.url, "--json")
 
-    with ScriptedModel(listing=listing("/ckpt/100")) as server:
-        suite([100], "a.jsonl")
-        server.listing = listing("/ckpt/200")
-        forgotten = suite([100], "a.jsonl")
-        assert (forgotten.status, "models[0]: The server" in forgotten.err) == (2, True), forgotten.err
-        swept = suite([100, 200], "a.jsonl")
-        assert (swept.status, swept.json["warnings"], server.calls) == (0, [], 4)
-        assert [p["x"] for p in swept.json["curves"][0]["series"][0]["points"]] == [100, 200]
+    return suite
 
-        wider = suite([100, 200], "a.jsonl", "b.jsonl")
+
+def test_a_server_that_cannot_tell_rows_apart_answers_only_for_the_newest(suite, server, tripos):
+    def filled(ran):
+        return [[bool(c["accuracy"]) for c in row["cells"].values()] for row in ran.json["rows"]]
+
+    suite([100], "a.jsonl")
+    for _ in range(2):
+        wider = suite([200, 100, 50], "a.jsonl", "b.jsonl")
         assert (wider.status, server.calls) == (1, 7)
-        assert [row["cells"]["b"]["accuracy"] for row in wider.json["rows"]] == [None, 1]
-        assert "no longer serves the model of policy step=100" in wider.err
+        assert filled(wider) == [[True, True], [True, False], [False, False]]
+        assert "unfinished cells of policy step=100 wait" in wider.json["cells"][3]["message"]
+    assert filled(suite([100], "a.jsonl", "b.jsonl")) == [[True, True]]
 
-        unloaded = suite([200, 300], "a.jsonl")
-        assert "the server says both were weights-" in unloaded.err
+
+def test_a_suite_gains_a_row_for_each_checkpoint_and_never_mixes_them(suite, server):
+    server.listing = listing("/ckpt/100")
+    suite([100], "a.jsonl")
+    server.listing = listing("/ckpt/200")
+    forgotten = suite([100], "a.jsonl")
+    assert (forgotten.status, "models[0]: The server" in forgotten.err) == (2, True)
+    swept = suite([100, 200], "a.jsonl")
+    assert (swept.status, swept.json["warnings"], server.calls) == (0, [], 4)
+    assert [p["x"] for p in swept.json["curves"][0]["series"][0]["points"]] == [100, 200]
+
+    wider = suite([100, 200], "a.jsonl", "b.jsonl")
+    assert (wider.status, server.calls) == (1, 7)
+    assert [row["cells"]["b"]["accuracy"] for row in wider.json["rows"]] == [None, 1]
+    assert "no longer serves the model of policy step=100" in wider.err
+
+    unloaded = suite([200, 300], "a.jsonl")
+    assert "the server says both were weights-" in unloaded.err
 
 
 def test_through_redis_too_a_finished_run_is_not_passed_off_as_another_models(tmp_path):

@@ -33,7 +33,7 @@ class Served(Record):
                     )
         return None
 
-    def doubt(self, model: str | None, earlier: Iterable["Served"], run: str = "RUN") -> str | None:
+    def doubt(self, model: str | None, earlier: Iterable["Served"], run: str) -> str | None:
         """Why this model may not add to the run, if nothing shows that it is the same one."""
         if self.is_known(model, earlier):
             return None

@@ -19,6 +19,8 @@ class StoredCell(Record):
     row: str
     column: str
     run: str | None
+    held: str | None = None
+    """Why it was left unsolved when the suite was last started."""
 
 
 class StoredSuite(Record):

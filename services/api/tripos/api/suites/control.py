@@ -33,7 +33,9 @@ def start(db: sa.Connection, plan: Plan, owner: Owner, home: Path) -> StoredSuit
     for planned in plan.cells:
         cell, stored = planned.cell, planned.earlier.run if planned.earlier else None
         run = started.get(id(planned.same_as or planned), stored)
-        suite.cells.append(StoredCell(row=cell.row, column=cell.column, run=run and run.id))
+        suite.cells.append(
+            StoredCell(row=cell.row, column=cell.column, run=run and run.id, held=planned.held)
+        )
     suites.save(db, suite, plan.suite.resolved)
     suites.release(db, suite)
     _put_under_budget(db, suite, list(started.values()))
@@ -50,7 +52,10 @@ def resume(db: sa.Connection, suite: StoredSuite, budget: Budget | None, owner: 
     if changes := budget.model_dump(exclude_unset=True) if budget else {}:
         suite = suite.model_copy(update=changes)
         suites.save(db, suite, suites.resolved(db, suite) | changes)
-    unfinished = [run for run in suites.runs_of(db, suite).values() if run.counts.pending]
+    # Only planning the suite again can tell whether a held cell's model is back.
+    held = {cell.run for cell in suite.cells if cell.held}
+    members = suites.runs_of(db, suite).values()
+    unfinished = [run for run in members if run.counts.pending and run.id not in held]
     for run in unfinished:
         owner.start(db, run)
     _put_under_budget(db, suite, unfinished)

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from tripos.api.db import suites
+from tripos.api.db import schema, suites
 from tripos.api.db.runs import Run
 from tripos.api.runs import matching
 from tripos.api.runs.matching import Earlier, Original
+from tripos.api.suites import checkpoints
 from tripos.api.suites.batches import CellBatch, SuiteBatch
 from tripos.schema.served import Served
-from tripos.suites.cells import PlannedCell, SuitePlan, refuse
+from tripos.suites.cells import PlannedCell, SuitePlan
 
 
 @dataclass
@@ -23,8 +24,8 @@ class Planned:
     """With no `earlier` run, one whose responses it can copy."""
     same_as: "Planned | None" = None
     """An earlier cell of this suite that is the very same run."""
-    held: bool = False
-    """Another model now answers to its model's name, so it is left as it is."""
+    held: str | None = None
+    """Why it is left as it is: another model may now answer to its model's name."""
 
     @property
     def stored(self) -> int:
@@ -92,9 +93,12 @@ def plan(db: sa.Connection | None, suite: SuiteBatch, serving: Mapping[str, Serv
     """With no database, nothing is stored. `serving` has what each model's server says now."""
     cells = [Planned(cell) for cell in suite.cells]
     warnings = [*suite.warnings, *_find_equal_cells(cells)]
+    listed_before = set()
     if db is not None:
         warnings += _find_runs(db, suite.name, cells)
-    warnings += _check_models(cells, serving)
+        own = suites.where(db, schema.suites.c.name == suite.name)
+        listed_before = {cell.row for stored in own for cell in stored.cells}
+    warnings += _hold(cells, serving, listed_before)
     return Plan(suite, cells, list(dict.fromkeys(warnings)))
 
 
@@ -107,7 +111,7 @@ def _find_equal_cells(cells: list[Planned]) -> Iterator[str]:
         if (first := firsts.setdefault(same, planned)) is not planned:
             planned.same_as, other = first, first.cell
             a, b = (other.row, cell.row) if other.row != cell.row else (other.column, cell.column)
-            yield f"{a} and {b} are alike, so they share their runs. Other `tags` would part them."
+            yield f"{a} and {b} are alike, so they share their runs."
 
 
 def _find_runs(db: sa.Connection, name: str, cells: list[Planned]) -> Iterator[str]:
@@ -139,43 +143,26 @@ def _find_runs(db: sa.Connection, name: str, cells: list[Planned]) -> Iterator[s
         )
 
 
-def _check_models(cells: list[Planned], serving: Mapping[str, Served]) -> list[str]:
-    """A row is one model. In a sweep, the rows of one name take turns at its server."""
-    rows: defaultdict[tuple[str, str], list[Planned]] = defaultdict(list)
+def _hold(
+    cells: list[Planned], serving: Mapping[str, Served], listed_before: set[str]
+) -> Iterator[str]:
+    """Leave the cells for which another model than their own might answer."""
+    by_row: defaultdict[tuple[str, str], list[Planned]] = defaultdict(list)
     for planned in cells:
         if (model := planned.cell.batch.settings.model) and not planned.cell.batch.recorded:
-            rows[planned.cell.row, model].append(planned)
-    tags = {key: row[0].cell.batch.settings.tags for key, row in rows.items()}
-    faults, warnings = [], []
-    for (label, model), row in rows.items():
-        if (now := serving.get(model)) is None:
-            continue
-        in_sweep = any(m == model and its != tags[label, model] for (_, m), its in tags.items())
-        then = [served for planned in row if planned.run for served in planned.run.served]
-        waiting = [planned for planned in row if planned.calls_model]
-        if (conflict := now.conflict(model, then)) and not in_sweep:
-            faults.append(f"{row[0].cell.key}: {conflict}")
-        elif conflict and waiting:
-            for planned in waiting:
-                planned.held = True
-            warnings.append(
-                f"The server of {model} no longer serves the model of {label}, whose unfinished "
-                "cells wait until it does."
-            )
-        elif not conflict and (waiting or not in_sweep) and (doubt := now.doubt(model, then)):
-            warnings.append(f"{label}: {doubt}")
-    refuse(faults)
-    return [*warnings, *_find_namesakes(cells)]
-
-
-def _find_namesakes(cells: list[Planned]) -> Iterator[str]:
-    firsts: dict[Hashable, str] = {}
+            by_row[planned.cell.row, model].append(planned)
+    rows = [
+        checkpoints.Row(
+            label,
+            row[0].cell.key,
+            row[0].cell.batch.settings,
+            [planned.run for planned in row if planned.run],
+            any(planned.calls_model for planned in row),
+        )
+        for (label, _), row in by_row.items()
+    ]
+    reasons = checkpoints.waits(rows, serving, listed_before)
     for planned in cells:
-        if planned.calls_model and not planned.held and not planned.same_as:
-            cell, settings = planned.cell, planned.cell.batch.settings
-            same = cell.column, settings.model_dump_json(exclude={"tags"})
-            if (first := firsts.setdefault(same, cell.row)) != cell.row:
-                yield (
-                    f"{first} and {cell.row} differ only in their tags, so whichever model is now "
-                    f"served as {settings.model} answers for both."
-                )
+        if planned.calls_model and (reason := reasons.get(planned.cell.row)):
+            planned.held = reason
+            yield reason

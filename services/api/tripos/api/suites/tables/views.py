@@ -82,12 +82,12 @@ def _state(
 
     def of_cell(cell: StoredCell) -> CellState:
         if (run := members.get(cell.run or "")) is None:
-            return CellState(row=cell.row, column=cell.column)
+            return CellState(row=cell.row, column=cell.column, message=cell.held)
         return CellState(
             **dict(cell),
             name=run.name,
             status=run.status,
-            message=run.message,
+            message=(cell.held if run.status == "paused" else None) or run.message,
             counts=run.counts,
             in_flight=in_flight[run.id],
             gate=gate.report(run),
