@@ -1,7 +1,28 @@
+import re
+
 import pytest
+import sqlalchemy as sa
 
 from tests.api.deployment import Deployment
 from tripos.runtime.settings import Settings
+
+NEWER_THAN_SQLITE_3_34 = re.compile(
+    r"\b(RETURNING|MATERIALIZED|DROP COLUMN|(RIGHT|FULL)( OUTER)? JOIN|DISTINCT FROM)\b| ->"
+    r"|\b(floor|ceil|ceiling|sqrt|pow|power|ln|exp|concat|string_agg|unixepoch|octet_length)\("
+)
+
+
+@pytest.fixture(autouse=True)
+def old_sqlite():
+    """RHEL 9 ships SQLite 3.34, so what that would refuse fails here too."""
+
+    def check(connection, cursor, statement, *_):
+        if connection.dialect.name == "sqlite":
+            assert not NEWER_THAN_SQLITE_3_34.search(statement), statement
+
+    sa.event.listen(sa.Engine, "before_cursor_execute", check)
+    yield
+    sa.event.remove(sa.Engine, "before_cursor_execute", check)
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
