@@ -111,8 +111,6 @@ class JudgeJob(Record):
     """The model that `prices` were given for."""
     controls: Controls | None = None
     """How the judge models did on their controls. Those that failed are not asked."""
-    wants_controls: bool = False
-    """Its run has not yet heard how the judge model does on the control pairs."""
     judging: Judging
     call_timeout: float | None = None
     rules_only: bool = False

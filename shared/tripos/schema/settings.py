@@ -188,7 +188,7 @@ class Judging(Request):
     judge_code: Annotated[str | None, Option(has_flag=False, in_forms=False)] = Field(
         None, max_length=64, description="The hash of a user's grader. The API fills it in."
     )
-    judge_model: Annotated[Label | None, Option(metavar="MODEL")] = Field(
+    judge_model: Annotated[Label | _Jurors | None, Option(metavar="MODEL")] = Field(
         None,
         description="The model that the grader asks. Several make a jury. Defaults to "
         "TRIPOS_JUDGE_MODEL.",

@@ -11,8 +11,10 @@ from tripos.api.db.runs import Run
 from tripos.api.routes import served
 from tripos.api.routes.context import Api, RunRef
 from tripos.api.runs import control, regrading
-from tripos.api.runs.batches import with_judge_model
+from tripos.api.runs.judging import settle, stored_problems
+from tripos.schema import graders
 from tripos.schema.settings import Budget, Judging, Prices
+from tripos.schema.status import Status
 from tripos.schema.summary import Summary
 
 router = APIRouter(prefix="/v1/runs/{run}", tags=["control"])
@@ -72,11 +74,15 @@ async def retry_run(run: RunRef, api: Api, only_failed: _OnlyFailed = False) -> 
 async def rejudge_run(run: RunRef, api: Api, judging: Judging | None = None) -> Summary:
     """Judge the stored responses again, by the run's own judge if there is no body. Earlier
     verdicts and reviews are kept, and nothing is solved."""
+    status = await api.status() or Status(workers=[], queues={})
 
     def rejudge(db: sa.Connection, found: Run) -> None:
         owner = api.store.owner
         stopped = found.status != "running" or found.judging_only or owner.abandoned(found)
-        chosen = with_judge_model(judging or found.judging, api.settings, found.settings.model)
+        problems = list(stored_problems(db, found))
+        asked = judging or found.judging
+        chosen = settle(asked, problems, api.settings, status, found.settings.model)
+        graders.check_problems(chosen.judge, status.grader(chosen.judge), problems)
         regrading.rejudge(db, found, chosen)
         owner.start(db, found, judging_only=stopped)
 

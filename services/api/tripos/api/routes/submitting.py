@@ -12,7 +12,7 @@ from fastapi.openapi.models import Example
 from pydantic import BaseModel, ValidationError
 
 from tripos import problems as sources
-from tripos.api.routes import served
+from tripos.api.routes import checks, served
 from tripos.api.routes.context import Api
 from tripos.api.routes.failures import describe
 from tripos.api.runs import batches
@@ -64,6 +64,7 @@ async def submit_run(
         batches.prepare, request, api.settings, status, _warner(response)
     )
     await served.check(api, batch, status)
+    await checks.check(api, [batch])
     run, submission, changes = await asyncio.to_thread(
         api.store.change,
         lambda db: submit(db, batch, idempotency_key, api.store.owner, api.settings.home),

@@ -73,7 +73,7 @@ def _warnings(a: Run, b: Run, in_a: int, in_b: int, pairs: list[Pair]) -> Iterat
 
 def _judge(run: Run) -> str:
     judging = run.judging
-    model = f" with {judging.judge_model}" if judging.judge_model else ""
+    model = f" with {' and '.join(judging.judge_models)}" if judging.judge_model else ""
     others = judging.model_dump(exclude={"judge", "judge_model", "strict"}, exclude_defaults=True)
     settings = "".join(f", {name} {value}" for name, value in others.items())
     return f"{'strict ' if judging.strict else ''}{judging.judge}{model}{settings}"

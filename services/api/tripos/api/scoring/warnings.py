@@ -9,16 +9,7 @@ from tripos.schema.summary import AuditReport
 
 def of(run: Run, audit: AuditReport | None) -> Iterator[str]:
     yield from advice.about(run.settings)
-    if (controls := run.judge_controls) and controls.wrong_accepted:
-        yield (
-            f"THE JUDGE MODEL ACCEPTS WRONG ANSWERS. On the control pairs, {controls}. The score "
-            "may be too high: judge again with a stronger --judge-model, or with --judge rules."
-        )
-    elif controls and controls.right_accepted * 2 <= controls.right:
-        yield (
-            f"The judge model misses right answers. On the control pairs, {controls}. The score "
-            "may be too low: check its sampling, or judge again with a stronger --judge-model."
-        )
+    yield from run.judge_controls.doubts() if run.judge_controls else ()
     model = run.settings.model
     if not all(
         now.is_known(model, run.served[:at]) for at, now in enumerate(run.served) if now.address
