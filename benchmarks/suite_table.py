@@ -15,9 +15,7 @@ from pathlib import Path
 from benchmarks.processes import program, timed
 from benchmarks.stored import MadeUp, fill
 from tripos.api.runs.reader import Store
-from tripos.api.suites import batches as suite_batches
-from tripos.api.suites import control as suite_control
-from tripos.api.suites import plan as suite_plan
+from tripos.api.suites import batches, control, plan
 from tripos.runtime.settings import Settings
 from tripos.schema.status import Status
 from tripos.suites.cells import SuiteRequest
@@ -45,9 +43,9 @@ def store_suite(home: Path) -> None:
         {"name": "large", "models": [f"m{n}" for n in range(10)], "benchmarks": benchmarks}
     )
     settings = Settings(home=home, database_url=None)
-    batch = suite_batches.prepare(request, settings, Status(workers=[], queues={}))
+    batch = batches.prepare(request, settings, Status(workers=[], queues={}))
     with closing(Store(settings, shared=True)) as store, store.write() as db:
-        suite_control.start(db, suite_plan.plan(db, batch, {}), store.owner, home)
+        control.start(db, plan.plan(db, batch, {}), store.owner, home)
         store.owner.leave(db)
     fill(
         home,

@@ -17,15 +17,14 @@ from tripos.api.routes import checks, served
 from tripos.api.routes.bodies import BatchRoute
 from tripos.api.routes.context import Api, Services
 from tripos.api.routes.tables import MetricName, SuiteRef
-from tripos.api.suites import batches as suite_batches
-from tripos.api.suites import control as suite_control
-from tripos.api.suites import plan as suite_plan
+from tripos.api.suites import batches, control
 from tripos.api.suites.batches import SuiteBatch
+from tripos.api.suites.plan import Plan, plan
 from tripos.api.suites.tables import views
 from tripos.schema.served import Served
 from tripos.schema.settings import Budget
 from tripos.schema.status import Status
-from tripos.suites import folders as suite_folders
+from tripos.suites import folders
 from tripos.suites.cells import Suite, SuitePlan, SuiteRequest, SuiteState
 
 router = APIRouter(prefix="/v1/suites", tags=["suites"], route_class=BatchRoute)
@@ -52,8 +51,8 @@ async def submit_suite(request: _Request, api: Api, http: Request, response: Res
     await checks.check(api, (cell.batch for cell in batch.cells))
 
     def start(db: sa.Connection) -> tuple[StoredSuite, list[str]]:
-        plan = suite_plan.plan(db, batch, serving)
-        return suite_control.start(db, plan, api.store.owner, api.settings.home), plan.warnings
+        planned = plan(db, batch, serving)
+        return control.start(db, planned, api.store.owner, api.settings.home), planned.warnings
 
     stored, warnings = await asyncio.to_thread(api.store.change, start)
     suite = await asyncio.to_thread(views.of_suite, api.store, stored.id)
@@ -106,7 +105,7 @@ def get_suite_report(suite: SuiteRef, api: Api, metric: MetricName = "accuracy")
 @router.post("/{suite}/pause")
 async def pause_suite(suite: SuiteRef, api: Api) -> SuiteState:
     """Pause every cell. The chats in flight finish and are kept."""
-    return await _change(api, suite, suite_control.pause)
+    return await _change(api, suite, control.pause)
 
 
 @router.post("/{suite}/resume")
@@ -116,7 +115,7 @@ async def resume_suite(
     """Go on with every unfinished cell. A budget in the body replaces the suite's, and null lifts
     it."""
     owner = api.store.owner
-    state = await _change(api, suite, lambda db, s: suite_control.resume(db, s, budget, owner))
+    state = await _change(api, suite, lambda db, s: control.resume(db, s, budget, owner))
     await _renew_folders(request, state)
     return state
 
@@ -126,7 +125,7 @@ def delete_suite(suite: SuiteRef, api: Api) -> None:
     """Forget the suite, and remove its reports. Its runs stay as they are."""
     with api.store.write() as db:
         suites.delete(db, found := suites.find(db, suite))
-    suite_folders.remove(api.settings.home, found.name)
+    folders.remove(api.settings.home, found.name)
 
 
 async def _renew_folders(request: Request, suite: SuiteState) -> None:
@@ -138,14 +137,14 @@ async def _renew_folders(request: Request, suite: SuiteState) -> None:
 
 async def _prepare(api: Services, request: SuiteRequest) -> tuple[SuiteBatch, dict[str, Served]]:
     status = await api.status() or Status(workers=[], queues={})
-    batch = await asyncio.to_thread(suite_batches.prepare, request, api.settings, status)
-    plan = await asyncio.to_thread(_plan, api, batch, {})
-    return batch, await served.ask(api, plan.known_models(), status)
+    batch = await asyncio.to_thread(batches.prepare, request, api.settings, status)
+    planned = await asyncio.to_thread(_plan, api, batch, {})
+    return batch, await served.ask(api, planned.known_models(), status)
 
 
-def _plan(api: Services, batch: SuiteBatch, serving: dict[str, Served]) -> suite_plan.Plan:
+def _plan(api: Services, batch: SuiteBatch, serving: dict[str, Served]) -> Plan:
     with api.store.read() as db:
-        return suite_plan.plan(db, batch, serving)
+        return plan(db, batch, serving)
 
 
 async def _change(

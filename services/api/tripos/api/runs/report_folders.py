@@ -15,7 +15,7 @@ from tripos.api.db import runs
 from tripos.api.errors import NotFound, Unavailable
 from tripos.api.routes.exports import json_lines
 from tripos.api.runs.reader import Store
-from tripos.api.suites import reports as suite_reports
+from tripos.api.suites import reports
 from tripos.schema import folders
 from tripos.schema.attempts import AttemptFilter
 from tripos.schema.errors import TriposError
@@ -50,7 +50,7 @@ class ReportFolders:
         try:
             with self._writing:
                 folders.remove(folder, run)
-                suite_reports.renew(self._store, self._home, run)
+                reports.renew(self._store, self._home, run)
         except OSError as error:
             raise Unavailable(
                 f"The run is deleted, but its reports in {folder} remain: {error.strerror}."
@@ -96,7 +96,7 @@ class ReportFolders:
             report = (piece.encode() for piece in pages.report_of(self._store, summary))
             lines = json_lines(self._store.iter_attempts(run, AttemptFilter(), True))
             folders.write(found[0], summary, report, (line.encode() for line in lines))
-            suite_reports.renew(self._store, self._home, run)
+            reports.renew(self._store, self._home, run)
 
 
 def _follow(request: Request, response: Response) -> Iterator[None]:

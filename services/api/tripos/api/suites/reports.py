@@ -8,7 +8,7 @@ from tripos.api.db import suites
 from tripos.api.pages.suite_report import render_suite_report
 from tripos.api.runs.reader import Store
 from tripos.api.suites.tables import views
-from tripos.suites import folders as suite_folders
+from tripos.suites import folders
 from tripos.suites.tables import Table
 
 
@@ -17,11 +17,11 @@ def renew(store: Store, home: Path, run: str) -> None:
     with store.read() as db:
         names = [s.name for s in suites.where(db) if any(cell.run == run for cell in s.cells)]
     for name in names:
-        folder = suite_folders.place_of(home, name)
+        folder = folders.place_of(home, name)
         try:
-            metric = Table.model_validate_json((folder / suite_folders.TABLE).read_bytes()).metric
+            metric = Table.model_validate_json((folder / folders.TABLE).read_bytes()).metric
         except (FileNotFoundError, ValidationError):
             continue
         suite = views.of_suite(store, name, metric)
         report = render_suite_report(suite, views.resolved(store, name))
-        suite_folders.write_results(folder, suite, [report.encode()])
+        folders.write_results(folder, suite, [report.encode()])
