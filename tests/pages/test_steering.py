@@ -1,6 +1,7 @@
 """What the buttons do is what they say, and no more."""
 
 import re
+from pathlib import Path
 
 from playwright.sync_api import expect
 
@@ -156,3 +157,14 @@ def test_back_keeps_the_filters_the_table_and_the_exports_in_step(page, finish):
     expect(page.get_by_label("Verdict")).to_have_value("incorrect")
     expect(page.get_by_role("searchbox")).to_have_value("")
     assert page.get_by_role("link", name="CSV").get_attribute("href").endswith("&verdict=incorrect")
+
+
+def test_a_choice_that_is_left_alone_gives_way_to_the_source(page, client):
+    page.goto("/new")
+    page.get_by_role("radio", name=re.compile("^Your own file")).check()
+    log = Path(__file__).parents[1] / "problems/samples/layouts/inspect_log.json"
+    page.get_by_label(re.compile("^File")).set_input_files(log)
+    page.get_by_label("Name", exact=True).fill(" a log ")
+    button(page, "Start the run").click()
+    expect(page).to_have_url(re.compile("/runs/"))
+    assert client.wait("a log").settings.solver == "recorded"

@@ -56,12 +56,14 @@ class Control:
                 return ", ".join(f"{key}={value}" for key, value in self.given.items())
         return str(self.given)
 
-    @property
-    def choices(self) -> dict[str, str]:
-        listed = dict(self.setting.option.choices) or {c: c for c in self.setting.choices}
-        if listed and self.setting.default is None:
-            return {"": self.setting.default_text.capitalize() or "Not set"} | listed
-        return listed
+    def choices(self, offered: dict[str, str] | None = None) -> dict[str, str]:
+        """The blank choice sends nothing, so that a benchmark's own solver or grader applies."""
+        setting = self.setting
+        listed = offered or dict(setting.option.choices) or {c: c for c in setting.choices}
+        if not listed or (self.given is not None and setting.default is not None):
+            return listed
+        blank = f"Default: {setting.default_text}" if setting.default_text else "Not set"
+        return {"": blank} | listed
 
     @property
     def _is_entry(self) -> bool:
