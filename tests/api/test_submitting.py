@@ -106,7 +106,7 @@ def test_recorded_responses_need_no_solver(api):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"problems": [*problems(2), {"problem": "?"}]}, "Row 3 (problems[2]): needs an `answer`"),
+        ({"problems": [*problems(2), {"problem": "?"}]}, "Problem '3' has no `answer`"),
         ({"problems": [*problems(1), {"answer": "1"}]}, "Row 2 (problems[1]), field `problem`"),
         ({"problems": problems(2) + problems(1)}, "Row 3 (problems[2]), field `id`: 'p0'"),
         ({"problems": problems(1, problem=" ")}, "field `problem`: it is empty"),

@@ -9,7 +9,7 @@ import pytest
 from tests.support.terminal import Process, write_rows
 
 SAMPLES = Path(__file__).parents[1] / "problems/samples"
-EXPECTED = json.loads((SAMPLES / "layouts/expected.json").read_text())
+EXPECTED = json.loads((SAMPLES / "layouts/expected.json").read_text("utf-8"))
 
 
 @pytest.mark.parametrize("name", [name for name in EXPECTED if "score" in EXPECTED[name]])
@@ -24,21 +24,24 @@ def test_a_log_is_graded_with_no_flags(tripos, name):
 def test_an_option_is_right_by_its_letter_or_value_and_not_by_its_index(tripos, name):
     row = json.loads((SAMPLES / "layouts" / name).read_text().splitlines()[0])
     write_rows("a.jsonl", [{**row, "responses": [rf"\boxed{{{a}}}" for a in ("C", 37, 2, "A")]}])
-    verdicts = [row["verdict"] for row in tripos("grade", "a.jsonl").rows]
+    flags = ["--field", "index0=answer"] if name == "mmlu_index.jsonl" else []
+    verdicts = [row["verdict"] for row in tripos("grade", "a.jsonl", *flags).rows]
     assert verdicts == ["correct", "correct", "incorrect", "incorrect"]
 
 
 def test_a_log_is_run_under_its_model_and_the_disagreements_are_listed(tripos):
     log = SAMPLES / "logs/quiz.eval"
     ran, graded = tripos("run", log, "--json"), tripos("grade", log)
-    assert (ran.status, ran.json["problems"], ran.json["accuracy"]) == (0, 4, 0.75)
+    assert (ran.status, ran.json["counts"]["correct"], ran.json["counts"]["failed"]) == (1, 6, 2)
+    assert [row["verdict"] for row in graded.rows[8:]] == ["undecided"] * 2
+    assert "Inspect recorded an error" in graded.rows[8]["reason"]
     assert ran.json["settings"]["model"] == "openai-api/loop/scripted"
     for told in (ran.err, graded.err):
         assert "Tripos disagrees on 2: it accepts 2 that Inspect refused" in told
         assert "incorrect there, correct here" in told
     exported = tripos("export", "quiz").rows
-    assert [row["metadata"]["epoch"] for row in exported] == [1, 2] * 4
-    assert [row["metadata"] for row in exported] == [row["metadata"] for row in graded.rows[:8]]
+    assert [row["metadata"]["epoch"] for row in exported] == [1, 2] * 5
+    assert [row["metadata"] for row in exported] == [row["metadata"] for row in graded.rows]
     assert [row["ending"] for row in exported if row["problem_id"] == "3"] == ["truncated"] * 2
 
 
@@ -86,7 +89,7 @@ def test_an_upload_reads_logs_and_skips_bad_rows(tmp_path, model):
             return httpx.post(f"{server.url()}/v1/runs/upload", data=data, **form)
 
         run = upload("logs/quiz.eval").json()
-        assert (run["settings"]["solver"], run["counts"]["total"]) == ("recorded", 8)
+        assert (run["settings"]["solver"], run["counts"]["total"]) == ("recorded", 10)
         refused = upload("layouts/one_empty_answer.jsonl", solver="direct")
         assert (refused.status_code, "skip_bad" in refused.text) == (422, True)
         skipped = upload("layouts/one_empty_answer.jsonl", solver="direct", skip_bad=True)

@@ -5,8 +5,8 @@ from typing import Any
 
 from tripos.schema import graders
 
-SETTINGS = ("solver", "model", "judge", "judge_model", "no_images")
-"""Those of a run's settings that bear on the reading."""
+SETTINGS_OF_READING = ("solver", "judge", "judge_model", "no_images")
+"""Runs that agree in these can share one reading of a source."""
 
 
 class Needs:

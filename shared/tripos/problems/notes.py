@@ -22,6 +22,6 @@ _NOT_THE_MODELS = (
 def failure(metadata: Mapping[str, Any]) -> str | None:
     """Why a recorded response is not the model's own doing, if it is not."""
     if cause := metadata.get(ERROR):
-        return str(cause)
+        return str(cause)[:1000]
     ended = metadata.get(FINISH_REASON, metadata.get("stop_reason"))
     return f"the provider ended the reply with `{ended}`" if ended in _NOT_THE_MODELS else None

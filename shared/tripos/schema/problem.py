@@ -1,13 +1,16 @@
 """A problem, and a response to one that waits to be graded."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from tripos.schema import limits
 from tripos.schema.answer_key import AnswerKey
 from tripos.schema.fields import Label, Level, Metadata, Passage, Response, as_text
 from tripos.schema.image import Image
+from tripos.schema.metadata import ERROR, of_problem, of_repeat
+
+NO_RESPONSE = "no response was recorded"
 
 Images = Annotated[
     list[Image],
@@ -34,6 +37,21 @@ class Problem(AnswerKey):
     )
     metadata: Metadata = Field(default_factory=dict)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _mark_null_responses(cls, data: Any) -> Any:
+        given = data.get("responses") if isinstance(data, dict) else None
+        if not isinstance(given, list) or None not in given or len(given) > limits.MAX_REPEAT:
+            return data
+        shared = data.get("metadata", {})
+        if not isinstance(shared, dict):
+            return data
+        repeats = [
+            ({ERROR: NO_RESPONSE} if response is None else {}) | of_repeat(shared, repeat)
+            for repeat, response in enumerate(given)
+        ]
+        return {**data, "metadata": of_problem(repeats)}
+
     @property
     def recorded(self) -> list[str]:
         if self.responses:
@@ -50,5 +68,15 @@ class GradeItem(AnswerKey):
     problem: Passage | None = None
     images: Images = Field(default_factory=list)
     response: Response = ""
+    error: Passage | None = Field(
+        None, description="Why there is no response. Such an item, or a null one, is not graded."
+    )
     cut_off: bool = Field(False, description="The response ended at the token limit.")
     metadata: Metadata = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _mark_null_response(cls, data: Any) -> Any:
+        if isinstance(data, dict) and data.get("response", "") is None and not data.get("error"):
+            return {**data, "error": NO_RESPONSE}
+        return data

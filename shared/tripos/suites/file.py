@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from tripos.problems.needs import SETTINGS_OF_READING
 from tripos.problems.rows import Warn
 from tripos.problems.selection import Selection
 from tripos.problems.sources import BEFORE_FOLDERS, Source, load_source
@@ -149,6 +150,8 @@ class _Reader:
             "fields": _fields,
             "source": _text,
             "split": _text,
+            "encoding": _text,
+            "responses": _text,
         }
         for key, reader in readers.items():
             if part.get(key) is not None:
@@ -187,7 +190,8 @@ class _Reader:
             if not reading.get("source"):
                 self._faults.append(f"benchmarks[{j}]: give it a `source`")
                 continue
-            reading["source"] = reading["source"].replace("{model}", cell.row)
+            for key in filter(reading.get, ("source", "responses")):
+                reading[key] = reading[key].replace("{model}", cell.row)
             chosen = {key: cell.values.get(key, _UNSET.get(key)) for key in _CHOOSING}
             readings[cell.row, cell.column] = reading | chosen
             where = next(w for w in reversed(layers) if "source" in self._readings.get(w, {}))
@@ -208,6 +212,9 @@ class _Reader:
         """A cell's problems, as `tripos run` would send them, and the settings that they imply."""
         chosen = {key: settings[key] for key in (*_CHOOSING, "seed") if key in settings}
         how = reading | {"skip_bad": settings.get("skip_bad", False)}
+        how["settings"] = {key: settings[key] for key in SETTINGS_OF_READING if key in settings}
+        if how.get("responses"):
+            how["responses"] = str(self._file(how["responses"]))
         source = self._source(**how, selection=Selection(**chosen))
         if source.mixes_models:
             source = self._source(**how, selection=Selection(**chosen, model=settings.get("model")))

@@ -50,7 +50,7 @@ def template(file: str) -> str:
 
 
 def shots(source: str) -> list[dict[str, str]]:
-    from tripos.problems import load_source
+    from tripos.problems.sources import load_source
 
     return [
         {"problem": example.problem, "solution": example.solution or example.reference}

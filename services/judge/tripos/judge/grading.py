@@ -77,6 +77,8 @@ def judgement(loaded: Loaded, submission: Submission, given: object) -> Judgemen
 
 def _without_grader(loaded: Loaded, submission: Submission) -> Grade | None:
     """A run is refused for a problem that does not suit its grader. `grade` goes row by row."""
+    if error := submission.item.error:
+        return Grade(None, f"The attempt failed, so there is nothing to grade: {error}.")
     about = loaded.name, loaded.traits, submission.key
     if fault := graders.misfit(*about) or graders.lack(*about):
         return Grade(None, f"The problem {fault}")

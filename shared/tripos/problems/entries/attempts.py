@@ -5,8 +5,9 @@ from tripos.problems.entries.cells import MappedRow
 from tripos.problems.entries.entry import Entry
 from tripos.problems.fields import cell
 from tripos.problems.layouts.base import PerResponse, as_map, verdict_of
-from tripos.problems.layouts.responses import NO_RESPONSE, Recorded, recorded
+from tripos.problems.layouts.responses import Recorded, recorded
 from tripos.schema import limits, metadata
+from tripos.schema.problem import NO_RESPONSE
 
 
 def read(cells: MappedRow) -> None:

@@ -8,6 +8,7 @@ from tripos.problems.entries import ids, read_entries
 from tripos.problems.entries.attempts import mark_unanswered
 from tripos.problems.entries.entry import Entry
 from tripos.problems.entries.metadata import for_each_response
+from tripos.problems.notes import failure
 from tripos.problems.pictures import BadPicture
 from tripos.problems.rows import Reading, Row
 from tripos.schema.errors import InputError
@@ -67,6 +68,7 @@ def _items(rows: Iterable[Row], reading: Reading, name: str) -> Iterator[GradeIt
                 images=images,
                 **key,
                 response=response,
+                error=failure(metadata),
                 cut_off=is_cut_off(metadata),
                 metadata=metadata,
             )

@@ -10,8 +10,8 @@ from tripos.problems.fields import cell
 from tripos.problems.layouts.base import Unanswered, as_map
 from tripos.problems.rows import Damaged
 from tripos.schema.metadata import FINISH_REASON, is_cut_off
+from tripos.schema.problem import NO_RESPONSE
 
-NO_RESPONSE = "no response was recorded"
 _OBJECT_AS_TEXT = re.compile(r'\{\s*"(?:id|object|choices|model|role|status_code)"\s*:')
 _TEXT_KEYS = (
     *("completion", "output_text", "generated_text", "generation", "response", "text"),

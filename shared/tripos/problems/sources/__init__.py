@@ -15,7 +15,7 @@ from tripos.problems.entries.grading import to_grade_items
 from tripos.problems.entries.problems import Gathered, to_problems
 from tripos.problems.formats.folders import stem
 from tripos.problems.layouts.files import file_rows
-from tripos.problems.notes import CLUSTER
+from tripos.problems.notes import CLUSTER, IMAGES_LEFT_OUT
 from tripos.problems.rows import OF_RESPONSES, Reading, Row, Warn, listed
 from tripos.problems.selection import Selection
 from tripos.problems.sources import catalog, local
@@ -64,6 +64,12 @@ class Source:
             warn(
                 f"{model} will solve the log's problems afresh; to judge the log's own "
                 "responses under that name, add --solver recorded"
+            )
+        lacking = next((p for p in self.problems if IMAGES_LEFT_OUT in p.metadata), None)
+        if lacking and not is_recorded and not values.get("no_images"):
+            raise InputError(
+                f"{self.name}, problem {lacking.id}: its pictures cannot be had. To solve the "
+                "problems without pictures, add --no-images (`no_images`)."
             )
         usual = {**self._usual, **({"repeat": found.repeat} if found.repeat > 1 else {})}
         for name, value in usual.items():

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tripos import problems as sources
 from tripos.api.runs import identity
@@ -29,6 +29,8 @@ class Chosen(NamedTuple):
     sample: dict[int, Problem]
     seen: dict[int, str]
     contents: str
+    implied: dict[str, Any]
+    """The settings that a named benchmark brings, and those that it has already applied."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,8 @@ class Batch:
 
 def choose(request: RunRequest, warn: Callable[[str], None]) -> Chosen:
     recorded = request.is_recorded
-    given = request.problems or sources.load_dataset(request.dataset or "", warn=warn)
+    given, implied = (request.problems, {}) if request.problems else _benchmark(request, warn)
+    request = request.model_copy(update=implied)
     _check_rows(given, recorded=recorded)
     kept = sources.select(given, subjects=request.subjects, levels=request.levels, ids=request.ids)
     if not kept:
@@ -83,7 +86,27 @@ def choose(request: RunRequest, warn: Callable[[str], None]) -> Chosen:
         [at, p.id, seen[at], p.subject, p.level, identity.answer_key(p), p.metadata]
         for at, p in sample.items()
     )
-    return Chosen(kept, identity.problems_hash(kept, recorded=recorded), sample, seen, contents)
+    problems_hash = identity.problems_hash(kept, recorded=recorded)
+    return Chosen(kept, problems_hash, sample, seen, contents, implied)
+
+
+def _benchmark(
+    request: RunRequest, warn: Callable[[str], None]
+) -> tuple[list[Problem], dict[str, Any]]:
+    given = {name: getattr(request, name) for name in request.model_fields_set}
+    selection = sources.Selection(
+        request.subjects, request.levels, request.ids, request.subsample, request.seed
+    )
+    source = sources.load_benchmark(
+        request.dataset or "",
+        warn=warn,
+        skip_bad=request.skip_bad,
+        selection=selection,
+        settings=given,
+    )
+    completed = source.completed(given, warn)
+    applied: dict[str, Any] = {name: [] for name in given.keys() - completed.keys()}
+    return source.problems, applied | {k: v for k, v in completed.items() if v != given.get(k)}
 
 
 def prepare(
@@ -94,7 +117,8 @@ def prepare(
     chosen: Chosen | None = None,
 ) -> Batch:
     check_solver(request.solver, status)
-    kept, problems_hash, sample, seen, contents = chosen or choose(request, warn)
+    kept, problems_hash, sample, seen, contents, implied = chosen or choose(request, warn)
+    request = request.model_copy(update=implied)
     request = request.model_copy(update=graders.implied(request, kept))
     recorded, traits = request.is_recorded, status.traits(request.solver)
     solvers.check(request.solver, traits, dict(request))
