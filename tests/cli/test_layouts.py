@@ -35,6 +35,7 @@ def test_a_log_is_run_under_its_model_and_the_disagreements_are_listed(tripos):
     assert (ran.status, ran.json["counts"]["correct"], ran.json["counts"]["failed"]) == (1, 6, 2)
     assert [row["verdict"] for row in graded.rows[8:]] == ["undecided"] * 2
     assert "Inspect recorded an error" in graded.rows[8]["reason"]
+    assert "0 undecided, 2 failed" in graded.err
     assert ran.json["settings"]["model"] == "openai-api/loop/scripted"
     for told in (ran.err, graded.err):
         assert "Tripos disagrees on 2: it accepts 2 that Inspect refused" in told

@@ -15,6 +15,7 @@ from tripos.local.models import start_local_models, with_judge_model
 from tripos.problems.disagreements import Disagreements
 from tripos.runtime.terminal import count, say
 from tripos.schema.grade import Verdict
+from tripos.schema.metadata import ERROR
 from tripos.schema.problem import GradeItem
 from tripos.schema.settings import Judging
 
@@ -65,7 +66,7 @@ def _show(verdicts: Iterable[tuple[Verdict, dict[str, Any]]]) -> None:
     counts: Counter[str] = Counter()
     disagreements = Disagreements()
     for verdict, metadata in verdicts:
-        counts[verdict.verdict] += 1
+        counts["failed" if ERROR in metadata else verdict.verdict] += 1
         line = verdict.model_dump() | ({"metadata": metadata} if metadata else {})
         sys.stdout.buffer.write(to_json(line) + b"\n")
         if verdict.decided_by == "llm":  # paid for, and slow to come
@@ -75,4 +76,6 @@ def _show(verdicts: Iterable[tuple[Verdict, dict[str, Any]]]) -> None:
     sys.stdout.buffer.flush()
     disagreements.tell("the output")
     tally = ", ".join(f"{counts[kind]:,} {kind}" for kind in ("correct", "incorrect", "undecided"))
+    if counts["failed"]:
+        tally += f", {counts['failed']:,} failed with no response to grade"
     say(f"{count(counts.total(), 'row')}: {tally}.")
