@@ -105,6 +105,7 @@ async def upload_run(
         warn=warn,
         skip_bad=asked.skip_bad,
         selection=selection,
+        settings=values,
     )
     values = source.completed(values, warn)
     request = _checked(RunRequest, {"source": source.name, **values, "problems": source.problems})
