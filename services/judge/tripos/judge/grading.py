@@ -12,6 +12,7 @@ from tripos.schema.errors import TriposError
 from tripos.schema.grade import Verdict, decision_of
 from tripos.schema.graders import Traits
 from tripos.schema.jobs import Judgement
+from tripos.schema.metadata import ERROR
 
 log = logging.getLogger(__name__)
 
@@ -79,6 +80,8 @@ def _without_grader(loaded: Loaded, submission: Submission) -> Grade | None:
     """A run is refused for a problem that does not suit its grader. `grade` goes row by row."""
     if error := submission.item.error:
         return Grade(None, f"The attempt failed, so there is nothing to grade: {error}.")
+    if cause := submission.metadata.get(ERROR):
+        return Grade(None, f"There is no response to grade: {cause}.")
     about = loaded.name, loaded.traits, submission.key
     if fault := graders.misfit(*about) or graders.lack(*about):
         return Grade(None, f"The problem {fault}")

@@ -163,10 +163,6 @@ def default_model(status: Status) -> str | None:
     return next((w.model for w in status.workers if w.role == "solver" and w.model), None)
 
 
-def with_judge_model(judging: Judging, operator: Settings, solver_model: str | None) -> Judging:
-    return settle(judging, (), operator, Status(workers=[], queues={}), solver_model)
-
-
 def check_solver(solver: str, status: Status) -> None:
     known = dict.fromkeys([*SOLVERS, *(name for w in status.workers for name in w.solvers)])
     if solver not in known:
