@@ -8,7 +8,7 @@ import argparse
 import random
 from statistics import quantiles
 
-from tripos.api.scoring import statistics
+from tripos.api.scoring.statistics import paired
 from tripos.api.scoring.statistics.sequential import Sequential
 
 _MEAN = 0.6
@@ -26,12 +26,13 @@ def simulate(
         for n, chance in enumerate(chances):
             chance *= 1 - drop / _MEAN
             correct[n] += sum(draw.random() < chance for _ in range(before, test.rounds))
-            test.observe(correct[n] / test.rounds - a[n])
+            difference = correct[n] / test.rounds - a[n]
+            test.observe(difference, difference, difference)
             if test.outcome != "open":
                 return test.outcome, (test.rounds - 1) * problems + n + 1
         before, test = test.rounds, test.next_stage()
-    interval = statistics.compare(a, [right / repeat for right in correct])[1]
-    return statistics.against_margin(interval, margin), problems * repeat
+    pairs = (paired.Paired(n, a[n], right / repeat) for n, right in enumerate(correct))
+    return paired.compare(paired.differences(pairs)).finding(margin), problems * repeat
 
 
 def main() -> None:

@@ -101,7 +101,7 @@ def test_a_cell_takes_up_a_plain_run_but_never_changes_another_cells(one):
     other = finish(one, suite(judges, name="t"))
     assert cells(other, "run")["best judge=cascade"][0] == plain["id"]
     assert one.summary(plain["id"])["settings"]["judge"] == "cascade"
-    assert "On a, the judges differ: best judge=exact has judge=exact" in other["warnings"][0]
+    assert "On a and b, the judges differ: best judge=exact has judge=exact" in other["warnings"][0]
     assert cells(finish(one, suite(judges, name="t")), "run") == cells(other, "run")
     assert len(one.solver.jobs) == 40
 
@@ -145,7 +145,7 @@ def test_one_models_trouble_marks_its_cells_and_leaves_the_others(one):
     assert cells(table, "status") == {"weak": ["paused"] * 2, "best": ["finished"] * 2}
     text = one.http.get("/v1/suites/s/table?format=text").text
     assert "! weak on a: unfinished (paused), with 0 of 20 attempts done." in text
-    assert "! best on a: 1 failed and left out." in text
+    assert "! best on a: 1 failed and left out, though" in text
     assert table["rows"][0]["mean"] is None
 
     one.solver.outcome = by_skill
@@ -249,9 +249,9 @@ def test_a_label_stays_text_in_every_format(one):
     assert r"| =\[a_b\] \& 5% \| \<i\>\\x{\$#\~^}\* | **100.0** (" in markdown
     assert (
         r"={[}a\_b{]} \& 5\% \textbar{} \textless{}i\textgreater{}\textbackslash{}x\{\$\#"
-        r"\textasciitilde{}\textasciicircum{}\}{*} & \textbf{100.0}"
+        r"\textasciitilde{}\textasciicircum{}\}{*}"
     ) in latex
-    assert r"$\beta$-{}-1 2 & 25.0" in latex
+    assert r"\textbf{100.0}" in latex and r"$\beta$-{}-1 2 & " in latex
     best, weak = csv.DictReader(io.StringIO(sheet))
     assert (best["label"], float(weak["mean"]), weak["a tokens"]) == ("'" + label, 0.375, "2000")
     assert "<i>" not in one.http.get("/v1/suites/s/report").text

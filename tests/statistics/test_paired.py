@@ -4,7 +4,16 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from tripos.api.scoring.statistics import compare
+from tripos.api.scoring import findings
+from tripos.api.scoring.statistics import paired
+from tripos.api.scoring.statistics.evidence import Evidence, Shared
+from tripos.api.scoring.statistics.outcomes import Outcomes
+
+
+def compare(a, b):
+    sides = ([Outcomes(1, incorrect=1, points=score) for score in side] for side in (a, b))
+    evidence = Evidence([Shared(at, *both) for at, both in enumerate(zip(*sides, strict=True))])
+    return paired.mean(evidence.seen), *evidence.test, findings.conclusion(evidence, None)
 
 
 def flips(gained, lost, problems):
@@ -74,7 +83,7 @@ def test_identical_runs_are_not_proved_equal():
 
 
 def test_no_shared_problem():
-    assert compare([], [])[:3] == (0, (-1, 1), 1)
+    assert Evidence([]).test == ((-1, 1), 1)
 
 
 def single(gain, loss):

@@ -43,7 +43,7 @@ def test_the_rerun_error_is_the_spread_of_reruns_and_its_interval_holds_the_trut
     scores, errors, held = [], [], 0
     for _ in range(400):
         right = [sum(draw.random() < chance for _ in range(32)) for chance in chances]
-        error, (low, high) = statistics.rerun(Counter((n, 32) for n in right))
+        error, (low, high) = statistics.rerun(Counter((n, 32) for n in right), sum(right))
         scores.append(sum(right) / 960)
         errors.append(error)
         held += low <= plain.fmean(chances) <= high
@@ -52,7 +52,7 @@ def test_the_rerun_error_is_the_spread_of_reruns_and_its_interval_holds_the_trut
 
 
 def test_there_is_no_rerun_error_without_repeats_and_agreement_leaves_some_doubt():
-    assert statistics.rerun({(1, 1): 20, (0, 1): 10}) is None
-    error, (low, high) = statistics.rerun({(4, 4): 5, (0, 4): 5})
+    assert statistics.rerun({(1, 1): 20, (0, 1): 10}, 20) is None
+    error, (low, high) = statistics.rerun({(4, 4): 5, (0, 4): 5}, 20)
     assert error == 0
     assert low < 0.45 and high > 0.55

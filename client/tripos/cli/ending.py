@@ -10,9 +10,7 @@ from tripos.cli.views.text import show_json
 from tripos.client import Summary
 from tripos.client.following import RunStopped, tell_if_unfinished
 from tripos.runtime.terminal import count, say
-from tripos.schema.summary import SETTLED
-
-REGRESSION = 3
+from tripos.schema.summary import SETTLED, exit_code
 
 
 @contextmanager
@@ -39,8 +37,9 @@ def conclude(
         if stopped:
             left = count(summary.counts.pending, "attempt")
             say(f"Stopped with {left} not needed. `tripos resume {summary.name}` runs them.")
-        if (stopped or gated) and gate.outcome == "worse" and summary.settings.max_drop is not None:
-            raise typer.Exit(REGRESSION)
+        code = exit_code(gate.outcome, gate.incomplete, "pass")
+        if (stopped or gated) and code and summary.settings.max_drop is not None:
+            raise typer.Exit(code)
         if stopped:
             raise typer.Exit(1 if summary.counts.failed else 0)
     if unfinished and not expect_end:

@@ -16,7 +16,7 @@ from tripos.client.calls import BaseClient
 from tripos.client.transport import Backoff
 from tripos.schema.analysis import ProblemFilter, ProblemPage, ProblemRow
 from tripos.schema.attempts import Attempt, AttemptFilter, ExportFormat, Verdicts
-from tripos.schema.comparison import Comparison
+from tripos.schema.comparison import Comparison, PairBy
 from tripos.schema.errors import InputError
 from tripos.schema.grade import Verdict
 from tripos.schema.limits import MAX_PAGE
@@ -172,9 +172,19 @@ class RunCalls(BaseClient):
             if offset + MAX_PAGE >= page.total:
                 return
 
-    def compare(self, a: str, b: str) -> Comparison:
-        """B minus A, paired on the problems that they share."""
-        return self._get(Comparison, "/v1/compare", a=a, b=b)
+    def compare(
+        self,
+        a: str,
+        b: str,
+        *,
+        suite: str | None = None,
+        pair_by: PairBy = "text",
+        max_drop: float | None = None,
+    ) -> Comparison:
+        """B minus A, paired on the problems that they share. With a `suite`, they are its rows."""
+        how = {"suite": suite, "pair_by": pair_by, "max_drop": max_drop}
+        given: dict[str, Any] = {name: value for name, value in how.items() if value is not None}
+        return self._get(Comparison, "/v1/compare", a=a, b=b, **given)
 
     def grade(
         self, items: Iterable[GradeItem | Mapping[str, Any]], judging: Judging | None = None

@@ -4,6 +4,8 @@ import re
 import sys
 from contextlib import suppress
 
+from tripos.schema.rounding import per_cent
+
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -33,11 +35,11 @@ def count(number: int, noun: str) -> str:
 
 
 def percent(fraction: float | None) -> str:
-    return "-" if fraction is None else f"{fraction:.1%}"
+    return "-" if fraction is None else f"{per_cent(fraction)}%"
 
 
 def span(interval: tuple[float, float] | None) -> str:
-    return "-" if interval is None else f"{interval[0] * 100:.1f}-{interval[1]:.1%}"
+    return "-" if interval is None else f"{per_cent(interval[0])}-{per_cent(interval[1])}%"
 
 
 def duration(seconds: float) -> str:

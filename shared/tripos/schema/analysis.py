@@ -41,6 +41,7 @@ class ProblemRow(Record):
     pending: int
     unanswered: int = Field(description="Judged attempts in which no answer was found.")
     pass_rate: float | None
+    score: float | None = Field(None, description="The mean, which with partial credit is higher.")
     answers: list[PooledAnswer] = Field(description="The commonest first.")
     suspect: bool = Field(
         description="Attempts or models agree on an answer that is judged wrong, and nobody has "

@@ -13,6 +13,7 @@ from tripos.schema.settings import RunSettings
 from tripos.schema.usage import Usage
 
 Interval = tuple[float, float]
+Finding = Literal["worse", "not_worse", "not_shown"]
 RunStatus = Literal["running", "paused", "cancelled", "finished"]
 Loss = Literal[
     "wrong_answer",
@@ -28,6 +29,19 @@ Loss = Literal[
 
 SETTLED = "The comparison is settled. Resume the run to score the rest."
 """The message of a run that its gate has paused."""
+INCOMPLETE = (
+    "It is `not_shown`, and would be `worse` if the attempts that have no score went against it."
+)
+
+
+REGRESSION = 3
+
+
+def exit_code(outcome: str, incomplete: bool, unsettled: str) -> int:
+    """Of a command that was given `--max-drop`."""
+    if outcome == "worse" or (outcome == "not_shown" and unsettled == "fail"):
+        return REGRESSION
+    return 1 if incomplete else 0
 
 
 class Counts(Record):
@@ -46,8 +60,12 @@ class Score(Record):
 
     problems: int
     counts: Counts
-    accuracy: float | None = Field(description="correct / (correct + incorrect + undecided)")
-    interval: Interval | None = Field(description="95%, with a problem's repeats as one cluster.")
+    accuracy: float | None = Field(
+        description="The mean score of the judged attempts, with an undecided one as 0."
+    )
+    interval: Interval | None = Field(
+        description="95%, whatever the failed and undecided attempts would have scored."
+    )
     bounds: Interval | None = Field(
         description="The accuracy if every failed and undecided attempt were wrong, or right."
     )
@@ -99,10 +117,11 @@ class _Heading(Record):
 class GateReport(Record):
     """How a run compares with the one that it is run `against`."""
 
-    outcome: Literal["open", "worse", "not_worse", "not_shown"] = Field(
+    outcome: Literal["open", Finding] = Field(
         description="Whether it is worse by more than `max_drop`. `not_shown`: the run has "
         "finished, and neither could be shown."
     )
+    incomplete: bool = Field(False, description=INCOMPLETE)
     problems: int = Field(description="How many the outcome rests on.")
     difference: float | None = Field(description="This run minus the baseline, on those.")
     conclusion: str
@@ -114,6 +133,10 @@ class Summary(Score, _Heading):
     in_flight: int = Field(description="Attempts that are with the workers now.")
     created_at: datetime
     finished_at: datetime | None
+    clusters: int | None = Field(
+        None, description="Of problems. Copies or translations of one problem count as one."
+    )
+    partial_credit: bool = Field(False, description="Some attempt scored between 0 and 1.")
     rerun_interval: Interval | None = Field(
         None, description="95%, for endless repeats of these same problems. It needs repeats."
     )

@@ -6,7 +6,7 @@ import typer
 
 from tripos.cli.commands import options
 from tripos.cli.commands.suite import Tags
-from tripos.runtime.terminal import say, warn
+from tripos.runtime.terminal import warn
 from tripos.schema.errors import InputError
 
 
@@ -118,34 +118,57 @@ def export(
 
 
 def compare(
-    a: Annotated[str, typer.Argument(metavar="A", help="The baseline run.")],
+    a: Annotated[
+        str,
+        typer.Argument(
+            metavar="A", help="The baseline: a run, or a run's folder from another machine."
+        ),
+    ],
     b: Annotated[str, typer.Argument(metavar="B", help="The run to compare with it.")],
+    suite: Annotated[
+        str | None,
+        typer.Option("--suite", metavar="SUITE", help="A and B are two rows of this suite."),
+    ] = None,
+    pair_by: Annotated[
+        Literal["text", "id"],
+        typer.Option(
+            help="How problems are matched. id compares a benchmark with a reworded copy."
+        ),
+    ] = "text",
     max_drop: options.MaxDrop = None,
+    unsettled: Annotated[
+        Literal["pass", "fail"],
+        typer.Option(help="With --max-drop, fail exits with 3 unless B is shown not to be worse."),
+    ] = "pass",
     json: options.Json = False,
     server: options.Server = None,
 ) -> None:
-    """Say whether B is better than A, on their shared problems."""
+    """Say whether B is better than A on their shared problems, or what would settle that."""
     if max_drop is not None and not 0 <= max_drop < 100:
         raise InputError(f"--max-drop is in points, from 0 to under 100, not {max_drop:g}.")
+    if unsettled == "fail" and max_drop is None:
+        raise InputError("--unsettled fail needs the drop that is allowed: --max-drop POINTS.")
 
-    from tripos.cli import ending, lookup
+    from tripos.cli import comparing
+    from tripos.cli.suites import finding
     from tripos.cli.views import text
     from tripos.cli.views.changes import show_comparison
+    from tripos.schema.comparison import Comparing
+    from tripos.schema.summary import exit_code
 
-    with lookup.find(a, server) as found:
-        comparison = found.client.compare(found.summary.id, lookup.beside(found, b).id)
+    how = Comparing(pair_by=pair_by, max_drop=max_drop)
+    if suite is None:
+        comparison = comparing.runs(a, b, how, server)
+    else:
+        comparison = finding.rows(suite, a, b, how, server)
     for warning in comparison.warnings:
         warn(warning)
     if json:
         text.show_json(comparison.model_dump_json(indent=2))
     else:
         show_comparison(comparison)
-    if max_drop is not None:
-        worse = comparison.interval[1] < -max_drop / 100
-        finding = "is" if worse else "is not shown to be"
-        say(f"B {finding} worse than A by more than {max_drop:g} points.")
-        if worse:
-            raise typer.Exit(ending.REGRESSION)
+    if comparison.outcome:
+        raise typer.Exit(exit_code(comparison.outcome, comparison.incomplete, unsettled))
 
 
 def list_(tags: Tags = None, json: options.Json = False, server: options.Server = None) -> None:

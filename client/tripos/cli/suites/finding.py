@@ -10,6 +10,7 @@ from tripos.api.suites.tables import views
 from tripos.client import ApiError, Client, InputError
 from tripos.local.host import has_runs
 from tripos.local.machine import Machine
+from tripos.schema.comparison import Comparing, Comparison
 from tripos.schema.folders import DATABASE, run_of
 from tripos.suites.cells import SuiteState
 from tripos.suites.folders import suite_of
@@ -44,13 +45,28 @@ def table(names: Sequence[str], tags: Sequence[str], metric: str, server: str | 
     if server:
         with Client(server) as client:
             return _ask(client, keys, tags, metric)
+    with closing(_store([name for name in names if marks[name]])) as store:
+        return _ask(_Stored(store), keys, tags, metric)
+
+
+def rows(suite: str, a: str, b: str, how: Comparing, server: str | None) -> Comparison:
+    mark = suite_of(Path(suite))
+    key = mark or suite.removesuffix(".yaml").removesuffix(".yml")
+    if server:
+        with Client(server) as client:
+            return client.compare(a, b, suite=key, **dict(how))
+    with closing(_store([suite] if mark else [])) as store:
+        return views.compare_rows(store, key, a, b, how)
+
+
+def _store(folders: Sequence[str]) -> Store:
+    """That beside the first of these folders of reports, or else the usual one."""
     settings = Machine().settings()
-    homes = (Path(name).resolve().parent for name in names if marks[name])
+    homes = (Path(name).resolve().parent for name in folders)
     settings.home = next((home for home in homes if (home / DATABASE).is_file()), settings.home)
     if not has_runs(settings):
         raise InputError(f"{settings.home} holds no runs. `tripos suite demo` makes some at once.")
-    with closing(Store(settings, shared=False)) as store:
-        return _ask(_Stored(store), keys, tags, metric)
+    return Store(settings, shared=False)
 
 
 def _ask(source: Client | _Stored, keys: list[str], tags: Sequence[str], metric: str) -> Table:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typer
 
-from tripos.cli import ending, lookup
+from tripos.cli import lookup
 from tripos.cli.suites.showing import Look, progress
 from tripos.client import Budget, Client, reports
 from tripos.client.following import pausing
@@ -16,7 +16,7 @@ from tripos.local.machine import Machine
 from tripos.runtime.signals import Stopped
 from tripos.runtime.terminal import count, say, warn
 from tripos.schema.folders import replace
-from tripos.schema.summary import SETTLED
+from tripos.schema.summary import SETTLED, exit_code
 from tripos.suites import folders
 from tripos.suites.cells import Suite, SuiteRequest
 from tripos.suites.file import SuiteFile, read_suite
@@ -126,7 +126,6 @@ def _conclude(suite: Suite) -> None:
         say(f"{row} on {', '.join(columns)}: {why}")
     if troubles:
         say("The same `tripos suite` goes on from here, and tries failed attempts again.")
-    if any(cell.gate and cell.gate.outcome == "worse" for cell in suite.cells):
-        raise typer.Exit(ending.REGRESSION)
-    if troubles:
-        raise typer.Exit(1)
+    codes = (exit_code(g.outcome, g.incomplete, "pass") for c in suite.cells if (g := c.gate))
+    if code := max([*codes, 1 if troubles else 0]):
+        raise typer.Exit(code)

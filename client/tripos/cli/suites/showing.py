@@ -48,9 +48,11 @@ class Look(NamedTuple):
 
     def show(self, table: Table, told: tuple[str, ...] = ()) -> None:
         """`told` are warnings that the terminal has already shown."""
-        for warning in table.warnings:
-            if warning not in told:
-                warn(warning)
+        # Every format holds the warnings. They are said aloud where that may go unread.
+        if self.format == "json" or (self.format != "text" and not sys.stdout.isatty()):
+            for warning in table.warnings:
+                if warning not in told:
+                    warn(warning)
         if self.format == "json":
             table.warnings = list(dict.fromkeys([*told, *table.warnings]))
             show_json(table.model_dump_json(indent=2))

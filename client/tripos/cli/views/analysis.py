@@ -2,7 +2,7 @@
 
 from tripos.cli.views.table import show_table
 from tripos.cli.views.text import show_records
-from tripos.runtime.terminal import count, excerpt, say
+from tripos.runtime.terminal import count, excerpt, percent, say
 from tripos.schema.analysis import ProblemRow
 
 _ANSWERS = 3
@@ -38,4 +38,6 @@ def _row(row: ProblemRow) -> list[object]:
     reference = " ".join(row.reference.split())
     reference = reference if len(reference) <= 28 else "..." + reference[-25:]
     score = f"{row.correct}/{row.attempts}"
+    if row.score != row.pass_rate:
+        notes.append(f"mean score {percent(row.score)}")
     return [row.problem_id, score, reference, "; ".join(answers), ", ".join(notes)]

@@ -8,6 +8,7 @@ from tripos.cli.views.text import show
 from tripos.runtime.terminal import count, excerpt, percent, span
 from tripos.schema.attempts import Attempt
 from tripos.schema.comparison import Comparison, Flip, Side
+from tripos.schema.rounding import per_cent, points
 
 _MOST_ROWS = 20
 
@@ -17,15 +18,23 @@ def show_comparison(comparison: Comparison) -> None:
         ["Run", "Accuracy", "Undecided", "Failed", "Open range"],
         [_side("A", comparison.a), _side("B", comparison.b)],
     )
-    low, high = (100 * end for end in comparison.interval)
+    if comparison.benchmarks:
+        show()
+        header = ["Benchmark", "Problems", "A", "B", "B minus A", "95% interval", "p"]
+        show_table(header, [_benchmark(*each) for each in comparison.benchmarks.items()])
+        show("Each p is for that benchmark alone. The finding is of their mean.")
     show()
-    show(f"B minus A on {count(comparison.shared, 'shared problem')}:")
-    p_value = "p < 0.001" if comparison.p_value < 0.001 else f"p = {comparison.p_value:.3f}"
-    interval = f"95% interval {low:+.1f} to {high:+.1f}"
-    show(f"{100 * comparison.difference:+.1f} points ({interval}, {p_value}).")
     show(comparison.conclusion)
+    if comparison.to_settle:
+        show(comparison.to_settle.advice)
     _show_flips("better", comparison.gained)
     _show_flips("worse", comparison.lost)
+
+
+def _benchmark(name: str, of: Comparison) -> list[object]:
+    accuracies = percent(of.a.accuracy), percent(of.b.accuracy)
+    interval = " to ".join(map(points, of.interval))
+    return [name, of.shared, *accuracies, points(of.difference), interval, f"{of.p_value:.3f}"]
 
 
 def _side(letter: str, side: Side) -> list[object]:
@@ -38,7 +47,9 @@ def _side(letter: str, side: Side) -> list[object]:
 def _show_flips(how: str, flips: list[Flip]) -> None:
     if not flips:
         return
-    rows = [[flip.problem_id, f"{flip.a:.0%}", f"{flip.b:.0%}"] for flip in flips[:_MOST_ROWS]]
+    rows = [
+        [f.problem_id, f"{per_cent(f.a, 0)}%", f"{per_cent(f.b, 0)}%"] for f in flips[:_MOST_ROWS]
+    ]
     show()
     show_table([f"B is {how} on {count(len(flips), 'problem')}", "A", "B"], rows)
     if len(flips) > len(rows):

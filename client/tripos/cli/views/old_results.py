@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from tripos.api.scoring.statistics import interval
+from tripos.api.scoring.statistics.outcomes import Outcomes, covering_interval
 from tripos.cli.views import grids
 from tripos.cli.views.text import show, show_json
 from tripos.problems import autogenbench
@@ -38,11 +38,14 @@ def _score(grid: grids.Grid) -> Score:
     outcomes = Counter(trial for trials in grid.values() for trial in trials)
     right, wrong, missing = outcomes[True], outcomes[False], outcomes[None]
     total = right + wrong + missing
-    tallies = ((row.count(True), len(row) - row.count(None)) for row in grid.values())
+    problems = Counter(
+        Outcomes(len(r), r.count(True), r.count(False), failed=r.count(None), points=r.count(True))
+        for r in grid.values()
+    )
     return Score(
         problems=len(grid),
         counts=Counts(total=total, correct=right, incorrect=wrong, failed=missing),
         accuracy=right / (right + wrong) if right + wrong else None,
-        interval=interval(Counter(tally for tally in tallies if tally[1])),
+        interval=covering_interval(problems),
         bounds=(right / total, (right + missing) / total) if total else None,
     )

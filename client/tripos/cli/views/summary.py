@@ -3,6 +3,7 @@
 from tripos.cli.views.table import show_table
 from tripos.cli.views.text import show
 from tripos.runtime.terminal import count, duration, percent, span
+from tripos.schema.rounding import per_cent
 from tripos.schema.settings import RunSettings
 from tripos.schema.summary import Counts, Rate, Score, Summary
 from tripos.schema.usage import Usage
@@ -20,10 +21,15 @@ def show_summary(summary: Summary) -> None:
         show("No attempt has a verdict, so there is no accuracy.")
     else:
         show(f"Accuracy {percent(summary.accuracy)} (95% interval {span(summary.interval)}).")
+        if summary.partial_credit:
+            show("That is the mean score, with partial credit. Only full marks count as correct.")
+        if summary.clusters and summary.clusters < summary.problems:
+            distinct = count(summary.clusters, "distinct problem")
+            show(f"Copies and translations count once in the interval: it rests on {distinct}.")
         if summary.rerun_error is not None:
             show("That interval is for other problems like these.")
             show(
-                f"Rerun error on these same problems: {100 * summary.rerun_error:.1f} points "
+                f"Rerun error on these same problems: {per_cent(summary.rerun_error)} points "
                 f"(95% interval {span(summary.rerun_interval)})."
             )
         if counts.undecided or counts.failed:

@@ -8,33 +8,15 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from tripos.runtime import csv_safe
+from tripos.schema.rounding import per_cent
 from tripos.schema.summary import Interval
+from tripos.suites.tables import latex, notes
 from tripos.suites.tables.records import Cell, Table, TableRow
 
 Format = Literal["text", "markdown", "latex", "csv"]
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~$&]|(?<![^\W_])_|_(?![^\W_])")
-_LATEX = str.maketrans(
-    {
-        **{character: "\\" + character for character in "&%$#_{}"},
-        # At the start of a row, these would be read as a part of the `\\` before them.
-        **{character: f"{{{character}}}" for character in "[]*"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        '"': r"\texttt{\char34}",
-        "≤": r"$\leq$",
-        "≥": r"$\geq$",
-        "−": "$-$",
-    }
-)
-# pdfLaTeX has no Greek letters in text, and labels such as "β=0.1" are common.
-_GREEK = re.compile("[α-ξπρσ-ωΓΔΘΛΞΠΣΦΨΩ]")
 
 
 class _Figure(NamedTuple):
@@ -86,45 +68,41 @@ def _markdown(table: Table, usage: bool) -> str:
 
 
 def _latex(table: Table, usage: bool) -> str:
-    """It needs no package."""
-
-    def escape(text: str) -> str:
-        text = re.sub("-(?=-)", "-{}", _one_line(text).translate(_LATEX))
-        return _GREEK.sub(_greek, text).replace("†", r"\dag{}")
-
     def figure(f: _Figure) -> str:
         score = rf"\textbf{{{f.score}}}" if f.best else f.score
-        interval = rf" {{\scriptsize {f.interval.replace('-', '--')}}}" if f.interval else ""
-        return score + r"$^\dagger$" * f.flagged + interval
+        return latex.stacked(score + r"$^\dagger$" * f.flagged, f.interval.replace("-", "--"))
 
-    def grid(header: list[str], rows: list[list[str]]) -> list[str]:
-        lines = [list(map(escape, header)), *([escape(r[0]), *r[1:]] for r in rows)]
-        top, *body = (" & ".join(line) + r" \\" for line in lines)
-        begin = rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}"
-        return [begin, r"\hline", top, r"\hline", *body, r"\hline", r"\end{tabular}"]
+    def grid(header: list[str], rows: list[list[str]]) -> Iterator[str]:
+        labelled = [[_one_line(label), *rest] for label, *rest in rows]
+        return latex.tabulars(list(map(_one_line, header)), labelled)
 
-    lines = grid(_header(table), [[r.label, *map(figure, _figures(r))] for r in table.rows])
+    lines = list(grid(_header(table), [[r.label, *map(figure, _figures(r))] for r in table.rows]))
     if usage:
-        lines += [r"\par\medskip", *grid(*_usage(table))]
-    notes = (rf"\par{{\footnotesize {escape(note)}\par}}" for note in _notes(table, "Bold", "†"))
-    lines = [r"\begin{table}", r"\centering", *lines, r"\par\smallskip", *notes, r"\end{table}"]
-    return "\n".join(lines) + "\n"
+        lines += grid(*_usage(table))
+    return latex.table(lines, list(map(_one_line, _notes(table, "Bold", "†"))))
 
 
 def _csv(table: Table, usage: bool) -> str:
-    """A line for each model, with shares from 0 to 1."""
+    """A line for each model, with shares from 0 to 1. The first has the table's warnings."""
     parts = ["low", "high", "best", "notes", *(["tokens", "cost"] if usage else [])]
 
+    def share(value: float | None) -> str | None:
+        return None if value is None else f"{value:.6f}"
+
     def values(score: float | None, of: Cell | TableRow) -> list[object]:
-        shares = (None if v is None else f"{v:.6f}" for v in (score, *(of.interval or [None] * 2)))
+        shares = map(share, (score, *(of.interval or [None] * 2)))
         return [*shares, of.best, "; ".join(of.notes), *([of.tokens, of.cost] if usage else [])]
 
     names = [*table.benchmarks, "mean"]
     header = [title for name in names for title in (name, *(f"{name} {part}" for part in parts))]
-    lines: list[list[object]] = [["label", *header, "metric"]]
+    made = [f"{n} {part}" for n in table.benchmarks for part in ("repeat", "sampling", "cut_off")]
+    lines: list[list[object]] = [["label", *header, "metric", *made, "table warnings"]]
     for row in table.rows:
-        cells = [value for cell in row.cells.values() for value in values(cell.score, cell)]
-        lines.append([row.label, *cells, *values(row.mean, row), table.metric])
+        cells = row.cells.values()
+        scores = [value for cell in cells for value in values(cell.score, cell)]
+        method = [value for c in cells for value in (c.repeat, c.sampling, share(c.cut_off))]
+        doubts = " ".join(table.warnings) if row is table.rows[0] else ""
+        lines.append([row.label, *scores, *values(row.mean, row), table.metric, *method, doubts])
     out = io.StringIO()
     csv.writer(out).writerows(
         [csv_safe.cell(value) if isinstance(value, str) else value for value in line]
@@ -149,8 +127,8 @@ def _figures(row: TableRow) -> list[_Figure]:
     def figure(score: float | None, interval: Interval | None, of: Cell | TableRow) -> _Figure:
         if score is None or interval is None:
             return _Figure("-", flagged=bool(of.notes))
-        span = f"({100 * interval[0]:.1f}-{100 * interval[1]:.1f})"
-        return _Figure(f"{100 * score:.1f}", span, of.best, bool(of.notes))
+        span = f"({per_cent(interval[0])}-{per_cent(interval[1])})"
+        return _Figure(per_cent(score), span, of.best, bool(of.notes))
 
     cells = [figure(cell.score, cell.interval, cell) for cell in row.cells.values()]
     return [*cells, figure(row.mean, row.interval, row)]
@@ -172,21 +150,15 @@ def _notes(table: Table, best: str, flag: str) -> Iterator[str]:
         yield f"k is each run's number of repeats: {'; '.join(_ks(table))}."
     if len(table.rows) > 1:
         yield f"{best}: the best, or not to be told from it by a paired test (Holm-corrected)."
-    for row in table.rows:
-        for benchmark, cell in row.cells.items():
-            if cell.notes:
-                yield f"{flag} {row.label} on {benchmark}: {'; '.join(cell.notes)}."
+    yield from notes.method(table)
+    yield from (f"{flag} {text}" for text in notes.flagged(table))
+    yield from (f"Warning: {text}" for text in table.warnings)
 
 
 def _ks(table: Table) -> Iterator[str]:
     for name in table.benchmarks:
         ks = sorted({k for row in table.rows if (k := row.cells[name].k)})
         yield f"{' or '.join(map(str, ks)) or 'none'} on {name}"
-
-
-def _greek(letter: re.Match[str]) -> str:
-    name = unicodedata.name(letter[0]).split()[-1].lower().replace("lamda", "lambda")
-    return f"$\\{name.title() if letter[0].isupper() else name}$"
 
 
 def _one_line(text: str) -> str:

@@ -9,7 +9,10 @@ from tripos.schema.errors import InputError
 from tripos.schema.fields import Record
 from tripos.schema.summary import Counts, Interval, RunStatus
 
-_TIED = "The best of its column, or not to be told from it by a paired test."
+_TIED = (
+    "The best of its column, or not to be told from it by a paired test, with every attempt that "
+    "has no score counted as wrong. An unfinished figure is never marked."
+)
 
 
 class Metric(NamedTuple):
@@ -49,9 +52,15 @@ class Cell(Record):
     p_value: float | None = Field(None, description="Against the best, after the correction.")
     problems: int = 0
     repeat: int | None = None
+    sampling: str | None = Field(None, description="In words. Null if it is not known.")
+    cut_off: float | None = Field(
+        None, description="The share of replies that ended at the token limit, if it is known."
+    )
     counts: Counts = Field(default_factory=Counts)
     tokens: int = Field(0, description="The solver's and the judge's, in and out.")
     cost: float | None = None
+    attempt_tokens: float | None = Field(None, description="The solver's, for one attempt.")
+    attempt_cost: float | None = None
     notes: list[str] = Field(default_factory=list, description="Why the figure is not final.")
 
 

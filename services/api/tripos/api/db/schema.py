@@ -128,6 +128,10 @@ scores = sa.Table(
     sa.Column("place", sa.BigInteger),
     # Its score in the run that this one is run against.
     sa.Column("baseline", sa.Double),
+    # Its `Outcomes` there, if some attempts have no score.
+    sa.Column("baseline_open", _Json),
+    # See `problem_scores.find_clusters`. Null for a problem that is a cluster by itself.
+    sa.Column("cluster", sa.Integer),
     sa.Index("scores_by_place", "run", "place"),
 )
 

@@ -13,8 +13,10 @@ from tripos.api.errors import NotFound
 from tripos.api.pages.responses import PageRoute, Position, chosen_in, page, store_of
 from tripos.api.runs import listing
 from tripos.api.scoring import analysis
+from tripos.schema import limits
 from tripos.schema.analysis import ProblemDetail, ProblemFilter
 from tripos.schema.attempts import Attempt, AttemptFilter
+from tripos.schema.comparison import Comparing, PairBy
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 
@@ -78,10 +80,10 @@ def tokens(request: Request, run: str) -> HTMLResponse:
 
 
 @router.get("/compare/flip")
-def flip(request: Request, a: str, b: str, id: str) -> HTMLResponse:
+def flip(request: Request, a: str, b: str, id: str, pair_by: PairBy = "text") -> HTMLResponse:
     """`id` is the problem's in A."""
     store = store_of(request)
-    comparison = store.compare(a, b)
+    comparison = store.compare(a, b, Comparing(pair_by=pair_by))
     flips = comparison.lost + comparison.gained
     place = next((n for n, each in enumerate(flips) if each.problem_id == id), None)
     if place is None:
@@ -89,16 +91,17 @@ def flip(request: Request, a: str, b: str, id: str) -> HTMLResponse:
     found = flips[place]
 
     def side(run: str, problem_id: str | None, *, better: bool) -> Attempt:
-        """An attempt that shows the difference: right in the better run, and not in the other."""
-        for verdict in ("correct",) if better else ("incorrect", "undecided"):
-            wanted = AttemptFilter(problem_id=problem_id, verdict=verdict)
-            if attempts := store.attempts(run, wanted, 0, 1, True).attempts:
-                return attempts[0]
-        raise NotFound("The verdicts on this problem have just changed.")
+        """An attempt that shows the difference: the better run's best, and the other's worst."""
+        wanted = AttemptFilter(problem_id=problem_id, status="judged")
+        if not (attempts := store.attempts(run, wanted, 0, limits.MAX_PAGE, False).attempts):
+            raise NotFound("The verdicts on this problem have just changed.")
+        chosen = (max if better else min)(attempts, key=lambda attempt: attempt.score or 0)
+        return store.attempt(run, chosen.id)
 
     def address(n: int) -> str | None:
         if 0 <= n < len(flips):
-            return "/compare/flip?" + urlencode({"a": a, "b": b, "id": flips[n].problem_id})
+            query = {"a": a, "b": b, "id": flips[n].problem_id}
+            return "/compare/flip?" + urlencode(query) + "&pair_by=id" * (pair_by == "id")
         return None
 
     in_a = side(a, found.problem_id, better=found.a > found.b)
@@ -107,6 +110,7 @@ def flip(request: Request, a: str, b: str, id: str) -> HTMLResponse:
         request,
         "flip.html",
         sides=[("A", comparison.a, found.a, in_a), ("B", comparison.b, found.b, in_b)],
+        pair_by=pair_by,
         place=place,
         total=len(flips),
         previous=address(place - 1),

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from tripos.schema.fields import Record
-from tripos.schema.summary import Summary
+from tripos.schema.summary import Interval, Summary
 
 _KEYS: dict[str, Callable[[Summary], Any]] = {
     "newest": lambda run: -run.created_at.timestamp(),
     "oldest": lambda run: run.created_at,
     "name": lambda run: run.name.casefold(),
     "model": lambda run: (run.settings.model is None, (run.settings.model or "").casefold()),
-    "best": lambda run: (run.accuracy is None, -(run.accuracy or 0)),
-    "worst": lambda run: (run.accuracy is None, run.accuracy),
+    "best": lambda run: (run.accuracy is None, -_possible(run)[0]),
+    "worst": lambda run: (run.accuracy is None, _possible(run)[1]),
 }
 
 
@@ -42,6 +42,13 @@ def choices(runs: list[Summary]) -> dict[str, list[str]]:
         name: sorted({value for each in facets for value in each[name]}, key=str.casefold)
         for name in ("model", "source", "tag")
     }
+
+
+def _possible(run: Summary) -> Interval:
+    """The least and the most that it can score. A run is ranked by what it is sure of."""
+    ended = 1 - run.counts.pending / max(run.counts.total, 1)
+    least, most = run.bounds or (0, 1)
+    return least * ended, most * ended + 1 - ended
 
 
 def _facets(run: Summary) -> dict[str, list[str]]:

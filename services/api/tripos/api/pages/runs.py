@@ -11,9 +11,11 @@ from tripos.api.errors import NotFound
 from tripos.api.pages.responses import PageRoute, Position, chosen_in, page, store_of
 from tripos.api.pages.run_list import RunFilter, choices
 from tripos.api.runs import listing
+from tripos.api.suites.tables import views
 from tripos.broker.base import BrokerDown
 from tripos.problems import datasets
 from tripos.schema.attempts import AttemptFilter
+from tripos.schema.comparison import Comparing, PairBy
 from tripos.schema.errors import TriposError
 from tripos.schema.offers import offered
 from tripos.schema.settings import SOLVERS
@@ -97,14 +99,25 @@ def one_attempt(
 
 
 @router.get("/compare")
-def compare(request: Request, a: str = "", b: str = "") -> HTMLResponse:
-    store = store_of(request)
+def compare(
+    request: Request, a: str = "", b: str = "", suite: str = "", pair_by: PairBy = "text"
+) -> HTMLResponse:
+    """With a `suite`, `a` and `b` are two of its rows."""
+    store, how = store_of(request), Comparing(pair_by=pair_by)
+    if suite:
+        choices = {cell.row: cell.row for cell in views.state(store, suite).cells}
+    else:
+        choices = {run.id: run.name for run in store.summaries()}
     comparison, obstacle, code = None, None, 200
     if a and b:
         try:
-            comparison = store.compare(a, b)
+            comparison = (
+                views.compare_rows(store, suite, a, b, how) if suite else store.compare(a, b, how)
+            )
         except TriposError as error:
             # Shown beside the two pickers, where it can be put right.
             obstacle, code = str(error), 404 if isinstance(error, NotFound) else 422
     context = {"a": a, "b": b, "comparison": comparison, "obstacle": obstacle}
-    return page(request, "compare.html", code, runs=store.summaries(), **context)
+    return page(
+        request, "compare.html", code, choices=choices, suite=suite, pair_by=pair_by, **context
+    )

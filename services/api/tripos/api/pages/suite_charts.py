@@ -25,9 +25,10 @@ class Chart(NamedTuple):
     """Each label of the tag's axis, and its place."""
     down: list[tuple[int, float]]
     logarithmic: bool
+    names_points: bool
 
 
-def chart(curve: Curve) -> Chart:
+def chart(curve: Curve, *, names_points: bool = False) -> Chart:
     points = [point for series in curve.series for point in series.points]
     xs = sorted({point.x for point in points})
     logarithmic = xs[0] > 0 and xs[-1] / xs[0] >= 30 and xs[len(xs) // 2] < xs[-1] / 4
@@ -57,6 +58,11 @@ def chart(curve: Curve) -> Chart:
     labels: list[tuple[str, float]] = []
     for x in xs:
         if not labels or across(x) - labels[-1][1] >= _LABEL_GAP:
-            labels.append((f"{x:,.10g}", round(across(x), 2)))
+            labels.append(
+                (
+                    f"{x:,.10f}".rstrip("0").rstrip(".") if abs(x) >= 1e-5 else f"{x:.10g}",
+                    round(across(x), 2),
+                )
+            )
     ticks = [(tick, down(tick / 100)) for tick in range(bottom, top + 1, step)]
-    return Chart(curve, lines, labels, ticks, logarithmic)
+    return Chart(curve, lines, labels, ticks, logarithmic, names_points)

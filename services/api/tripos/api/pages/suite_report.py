@@ -6,11 +6,14 @@ from typing import Any
 from tripos.api.pages import report
 from tripos.api.pages.suite_charts import chart
 from tripos.api.pages.templating import environment
+from tripos.api.suites.tables.sweeps import by_cost
 from tripos.schema.settings import RunSettings
 from tripos.suites.cells import Suite
 from tripos.suites.resolved import Document
+from tripos.suites.tables import notes
 
 _PLAIN = {"label", "row", "column"}
+_NAMED_POINTS = 12
 
 
 def render_suite_report(suite: Suite, resolved: Document) -> str:
@@ -37,7 +40,11 @@ def context(suite: Suite, resolved: Document) -> dict[str, Any]:
         (title, {k: _said(v) for k, v in part.items() if k not in _PLAIN and worth_saying(k, v)})
         for title, part in parts
     ]
-    return {"suite": suite, "sweeps": list(map(chart, suite.curves)), "settings": settings}
+    charts = list(map(chart, suite.curves))
+    if costs := by_cost(suite):
+        charts.append(chart(costs, names_points=len(suite.rows) <= _NAMED_POINTS))
+    said = [*notes.method(suite), *notes.flagged(suite)]
+    return {"suite": suite, "notes": said, "sweeps": charts, "settings": settings}
 
 
 def _said(value: object) -> str:

@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime
 
+from tripos.schema import rounding
 from tripos.schema.summary import Interval
 
 NOTHING = "–"
@@ -26,12 +27,7 @@ DECIDERS = {
 
 
 def percent(share: float | None, digits: int = 1) -> str:
-    """Never rounds to 0% or 100% what is not."""
-    if share is None:
-        return NOTHING
-    step = 10.0**-digits
-    value = min(max(100 * share, step), 100 - step) if 1e-6 < share < 1 - 1e-6 else 100 * share
-    return f"{value:.{digits}f}%"
+    return NOTHING if share is None else f"{rounding.per_cent(share, digits)}%"
 
 
 def span(interval: Interval | None, digits: int = 1) -> str:
@@ -41,7 +37,7 @@ def span(interval: Interval | None, digits: int = 1) -> str:
 
 
 def points(difference: float) -> str:
-    return f"{100 * difference:+.1f}".replace("-", "−") if difference else "0.0"
+    return rounding.points(difference).replace("-", "−") if difference else "0.0"
 
 
 def setting(value: object) -> str:

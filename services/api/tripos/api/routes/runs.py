@@ -8,11 +8,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 from fastapi.sse import EventSourceResponse, ServerSentEvent
+from pydantic import Field
 
 from tripos.api.routes.context import Api, RunRef
 from tripos.api.routes.failures import BESIDE_A_STREAM
 from tripos.api.routes.tables import TagFilter
-from tripos.schema.comparison import Comparison
+from tripos.api.suites.tables import views
+from tripos.schema.comparison import Comparing, Comparison
 from tripos.schema.errors import TriposError
 from tripos.schema.summary import Summary
 from tripos.suites.tables.tags import has_tags
@@ -68,13 +70,17 @@ async def follow_run(
             summary, cost = await asyncio.to_thread(read)
 
 
+class _Compared(Comparing):
+    a: str = Field(description="A run's id or name, or with `suite` a row's label.")
+    b: str = Field(description="Likewise.")
+    suite: str | None = Field(None, description="A suite's id or name.")
+
+
 @router.get("/v1/compare")
-def compare_runs(
-    a: Annotated[str, Query(description="A run's id or name.")],
-    b: Annotated[str, Query(description="A run's id or name.")],
-    api: Api,
-) -> Comparison:
+def compare_runs(asked: Annotated[_Compared, Query()], api: Api) -> Comparison:
     """The paired difference, B minus A, on the problems that both runs have scored.
 
     For example, `curl 'http://127.0.0.1:8000/v1/compare?a=first&b=second'`."""
-    return api.store.compare(a, b)
+    if asked.suite is not None:
+        return views.compare_rows(api.store, asked.suite, asked.a, asked.b, asked)
+    return api.store.compare(asked.a, asked.b, asked)

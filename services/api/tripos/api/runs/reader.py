@@ -13,10 +13,10 @@ from tripos.api.runs import listing
 from tripos.api.scheduling import flight
 from tripos.api.scheduling.leases import Owner
 from tripos.api.scheduling.waits import Waits
-from tripos.api.scoring import comparison, summaries
+from tripos.api.scoring import comparison, pairing, summaries
 from tripos.runtime.settings import Settings
 from tripos.schema.attempts import Attempt, AttemptFilter, AttemptPage
-from tripos.schema.comparison import Comparison
+from tripos.schema.comparison import Comparing, Comparison
 from tripos.schema.summary import Summary
 
 _STREAMED_AT_ONCE = 200
@@ -70,9 +70,10 @@ class Store(Database):
                 return self._load(list(listing.matching(db, found, wanted)), wanted, transcripts)
         return self._stream(found, wanted, transcripts)
 
-    def compare(self, a: str, b: str) -> Comparison:
+    def compare(self, a: str, b: str, how: Comparing) -> Comparison:
         with self.read() as db:
-            return comparison.compare(db, runs.find(db, a), runs.find(db, b))
+            both = [pairing.stored(db, runs.find(db, run)) for run in (a, b)]
+        return comparison.of_runs(both[0], both[1], how)
 
     def _load(self, ids: list[int], wanted: AttemptFilter, whole: bool) -> Iterator[Attempt]:
         start = 0

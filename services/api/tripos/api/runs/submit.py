@@ -19,7 +19,7 @@ from tripos.api.runs.matching import Earlier, Original
 from tripos.api.runs.regrading import Given
 from tripos.api.scheduling import order
 from tripos.api.scheduling.leases import Owner
-from tripos.api.scoring import gate, tally
+from tripos.api.scoring import gate, problem_scores, tally
 from tripos.schema import folders
 from tripos.schema.blobs import pack
 from tripos.schema.metadata import error_of, is_cut_off, of_repeat, usage_of
@@ -70,6 +70,9 @@ def carry_on(
     run.settings = batch.settings.model_copy(
         update={"model": batch.settings.model or run.settings.model}
     )
+    if run.contents != batch.contents:
+        problem_scores.find_clusters(db, run.id)
+        run.revision += 1
     run.problems_hash, run.contents, run.filters = (
         batch.problems_hash,
         batch.contents,

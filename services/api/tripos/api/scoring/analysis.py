@@ -32,7 +32,7 @@ _a, _p, _s = attempts.c, problems.c, scores.c
 _JUDGED = (_s.correct + _s.incorrect + _s.undecided).label("judged")
 _ROWS = (
     sa.select(*_p["position", "id", "subject", "level", "problem", "reference"])
-    .add_columns(*_s["total", "correct", "failed"], _JUDGED)
+    .add_columns(*_s["total", "correct", "failed", "points"], _JUDGED)
     .join_from(problems, scores, (_p.run == _s.run) & (_p.position == _s.position))
     .where(_p.run == sa.bindparam("of"), _p.position.in_(sa.bindparam("positions")))
 )
@@ -42,7 +42,7 @@ def page(
     db: sa.Connection, run: Run, wanted: ProblemFilter, offset: int, limit: int
 ) -> ProblemPage:
     suspected = {suspect.position: suspect for suspect in suspects.find(db, run)}
-    query = sa.select(*_s["position", "subject", "level", "correct"], _JUDGED)
+    query = sa.select(*_s["position", "subject", "level", "correct", "points"], _JUDGED)
     rows = list(db.execute(query.where(_s.run == run.id).order_by(_s.position)))
     outcomes = Counter(_outcome(row.correct, row.judged) for row in rows)
     counts = {name: outcomes[name] for name in get_args(Outcome)} | {"suspect": len(suspected)}
@@ -62,7 +62,7 @@ def page(
         rows.sort(key=lambda row: row.position)
     elif wanted.sort:
         sign = 1 if wanted.sort == "hardest" else -1
-        rows.sort(key=lambda row: sign * row.correct / row.judged if row.judged else 2)
+        rows.sort(key=lambda row: sign * row.points / row.judged if row.judged else 2)
 
     shown = [row.position for row in rows[offset : offset + limit]]
     return ProblemPage(
@@ -98,21 +98,21 @@ def detail(db: sa.Connection, run: Run, problem_id: str) -> ProblemDetail:
 
 def token_curve(db: sa.Connection, run: Run, limits: Sequence[int] = ()) -> TokenCurve:
     """At the given limits, or else at round ones up to the longest attempt."""
-    query = sa.select(_a.usage, derived.VERDICT).select_from(derived.ATTEMPTS)
+    query = sa.select(_a.usage, derived.SCORE).select_from(derived.ATTEMPTS)
     query = query.where(_a.run == run.id, _a.stage == "judged")
     written, unmetered = [], 0
-    for usage, verdict in db.execute(query):
+    for usage, score in db.execute(query):
         if usage and usage.get("calls") and not usage.get("unmetered_calls"):
-            written.append((usage.get("completion_tokens", 0), verdict == "correct"))
+            written.append((usage.get("completion_tokens", 0), score or 0))
         else:
             unmetered += 1
     written.sort()
     tokens = [count for count, _ in written]
-    correct = [0, *accumulate(int(right) for _, right in written)]
+    earned = [0, *accumulate(score for _, score in written)]
     points = []
     for limit in (sorted(set(limits)) or _round_limits(tokens[0], tokens[-1])) if tokens else ():
         within = bisect_right(tokens, limit)
-        accuracy = correct[within] / len(tokens)
+        accuracy = earned[within] / len(tokens)
         points.append(TokenPoint(tokens=limit, accuracy=accuracy, over=len(tokens) - within))
     return TokenCurve(points=points, attempts=len(tokens), unmetered=unmetered)
 
@@ -148,6 +148,7 @@ def _rows(
             "pending": row.total - row.judged - row.failed,
             "unanswered": row.judged - sum(answer.count for answer in pooled),
             "pass_rate": row.correct / row.judged if row.judged else None,
+            "score": row.points / row.judged if row.judged else None,
             "answers": pooled,
             "suspect": suspect is not None,
         }

@@ -11,41 +11,46 @@ import sqlalchemy as sa
 from tripos.api.db.runs import SCALE, Run
 from tripos.api.db.schema import scores
 from tripos.api.review import audits
-from tripos.api.scoring import gate, statistics, warnings
+from tripos.api.scoring import gate, problem_scores, statistics, warnings
+from tripos.api.scoring.statistics.outcomes import Outcomes, bounds, covering_interval
 from tripos.api.scoring.tally import LATENCY_STEP
 from tripos.schema.summary import AuditReport, Counts, Effort, Score, Summary
 
 
 class _Alike(NamedTuple):
-    """Problems that have the same subject, level and counts."""
+    """Problems that have the same subject, level, cluster and outcomes."""
 
     subject: str | None
     level: int | None
-    total: int
-    correct: int
-    incorrect: int
-    undecided: int
-    failed: int
+    cluster: int | None
     accepted: int
     problems: int
+    outcomes: Outcomes
 
 
-_KEY = scores.c[_Alike._fields[:-1]]
-_GROUPS = sa.select(*_KEY, sa.func.count()).where(scores.c.run == sa.bindparam("id"))
-_GROUPS = _GROUPS.group_by(*_KEY)
+def _groups(db: sa.Connection, run: Run) -> list[_Alike]:
+    front, s = problem_scores.front(db, run), scores.c
+    key = s["subject", "level", "cluster", "accepted"]
+    later = (s.place > front.place).label("later")
+    query = sa.select(*key, sa.func.count(), *problem_scores.COUNTS, later).where(s.run == run.id)
+    rows = db.execute(query.group_by(*key, *problem_scores.COUNTS, later))
+    return [_Alike._make([*row[:5], front.outcomes(row[5:-1], row[-1])]) for row in rows]
 
 
 def figures(db: sa.Connection, run: Run) -> dict[str, Any]:
     """The costly fields of a summary. They change only with the run's `revision`."""
-    groups = [_Alike._make(row) for row in db.execute(_GROUPS, {"id": run.id})]
+    groups = _groups(db, run)
     voted, majority = run.under("voted"), run.under("majority")
     subjects = _split(groups, "subject")
-    rerun_error, rerun_interval = statistics.rerun(_clusters(groups)) or (None, None)
+    passes: Counter[tuple[int, int]] = Counter()
+    for group in groups:
+        passes[group.outcomes.correct, group.outcomes.scored] += group.problems
     return {
         **dict(_score(groups)),
-        "rerun_error": rerun_error,
-        "rerun_interval": rerun_interval,
-        "pass_at_k": statistics.pass_at_k(_clusters(groups), run.settings.repeat),
+        **_rerun(run, groups),
+        "clusters": _clusters(groups).total(),
+        "partial_credit": any(group.outcomes.points > group.outcomes.correct for group in groups),
+        "pass_at_k": statistics.pass_at_k(passes, run.settings.repeat),
         "maj_at_k": {
             k: round(majority.get(k, 0) / SCALE / voted[k], 8) for k in sorted(voted, key=int)
         },
@@ -75,18 +80,13 @@ def summarize(run: Run, figures: dict[str, Any], in_flight: int) -> Summary:
         judge_controls=run.judge_controls,
         effort=_effort(run),
         gate=gate.report(run),
-        warnings=list(warnings.of(run, figures["audit"])),
+        warnings=list(warnings.of(run, None)),
         source=run.source,
         settings=run.settings,
         problems_hash=run.problems_hash,
         provenance=run.provenance,
         version=run.version,
     )
-
-
-def bounds(counts: Counts) -> tuple[float, float] | None:
-    ended, unknown = counts.total - counts.pending, counts.undecided + counts.failed
-    return (counts.correct / ended, (counts.correct + unknown) / ended) if ended else None
 
 
 def _split(groups: Iterable[_Alike], field: str) -> dict[str, list[_Alike]]:
@@ -102,45 +102,62 @@ def _scores(groups: Iterable[_Alike], field: str) -> dict[str, Score]:
 
 
 def _score(groups: list[_Alike]) -> Score:
-    total, correct, incorrect, undecided, failed = (
-        sum(getattr(group, name) * group.problems for group in groups)
-        for name in ("total", "correct", "incorrect", "undecided", "failed")
-    )
-    scored = correct + incorrect + undecided
-    counts = Counts(
-        total=total,
-        pending=total - scored - failed,
-        correct=correct,
-        incorrect=incorrect,
-        undecided=undecided,
-        failed=failed,
-    )
+    whole = _whole(groups)
+    counts = Counts(pending=whole.total - whole.ended, **whole._asdict())
     return Score(
         problems=sum(group.problems for group in groups),
         counts=counts,
-        accuracy=correct / scored if scored else None,
-        interval=statistics.interval(_clusters(groups)),
-        bounds=bounds(counts),
+        accuracy=whole.score if whole.scored else None,
+        interval=covering_interval(_clusters(groups)),
+        bounds=bounds(whole),
     )
 
 
-def _clusters(groups: list[_Alike], successes: str = "correct") -> Counter[tuple[int, int]]:
-    clusters: Counter[tuple[int, int]] = Counter()
+def _whole(groups: Iterable[_Alike]) -> Outcomes:
+    return Outcomes.sum(group.outcomes.times(group.problems) for group in groups)
+
+
+def _clusters(groups: Iterable[_Alike]) -> Counter[Outcomes]:
+    clusters: Counter[Outcomes] = Counter()
+    members = defaultdict(list)
     for group in groups:
-        if scored := group.correct + group.incorrect + group.undecided:
-            clusters[getattr(group, successes), scored] += group.problems
+        if group.cluster is None:
+            clusters[group.outcomes] += group.problems
+        else:
+            members[group.cluster].append(group)
+    clusters.update(map(_whole, members.values()))
     return clusters
+
+
+def _rerun(run: Run, groups: list[_Alike]) -> dict[str, Any]:
+    totals: Counter[tuple[float, int]] = Counter()
+    for group in groups:
+        totals[group.outcomes.points, group.outcomes.scored] += group.problems
+    whole = _whole(groups)
+    squares = whole.correct + run.tally.get("partial_squares", 0) / SCALE
+    if (found := statistics.rerun(totals, squares)) is None:
+        return {}
+    error, (low, high) = found
+    low, high = low + whole.least - whole.score, high + whole.most - whole.score
+    return {"rerun_error": error, "rerun_interval": (max(low, 0), min(high, 1))}
 
 
 def _audit(db: sa.Connection, run: Run, groups: list[_Alike]) -> AuditReport | None:
     if run.audit is None:
         return None
-    sample = audits.sample(db, run)
-    counts, accepted = run.counts, run.tally.get("accepted", 0)
-    rejected = counts.correct + counts.incorrect + counts.undecided - accepted
-    size, seed, clusters = run.audit.size, run.audit.seed, _clusters(groups, "accepted")
+    sample, whole = audits.sample(db, run), _whole(groups)
+    accepted = run.tally.get("accepted", 0)
+    unreviewed = (g._replace(outcomes=g.outcomes._replace(points=g.accepted)) for g in groups)
+    clusters: Counter[tuple[float, int]] = Counter()
+    for each, count in _clusters(unreviewed).items():
+        clusters[each.points, each.scored] += count
+    size, seed, rejected = run.audit.size, run.audit.seed, whole.scored - accepted
     report = statistics.audit(size, seed, accepted, rejected, sample.counted, clusters)
     report.waiting = sample.waiting
+    if corrected := report.corrected_accuracy:
+        # The sample is of the scored attempts, and says nothing of the others.
+        share, (low, high) = whole.scored / whole.tried, corrected.interval
+        corrected.interval = share * low, share * high + 1 - share
     return report
 
 

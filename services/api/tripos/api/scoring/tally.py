@@ -153,6 +153,8 @@ def _count_outcome(tally: Counter[str], row: Mapping[Any, Any]) -> None:
     if row["final"]:
         for name, score in (("partial", row["score"]), ("graded_partial", row["graded"])):
             tally[name] += round(score * SCALE) if score and score < 1 else 0
+        if row["final"] == "incorrect":
+            tally["partial_squares"] += round(row["score"] ** 2 * SCALE)
         tally[f"count:{row['final']}"] += 1
         tally["accepted"] += row["graded"] == 1
         tally["cut_off_correct"] += row["ending"] == "truncated" and row["final"] == "correct"

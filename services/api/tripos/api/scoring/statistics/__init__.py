@@ -2,17 +2,6 @@
 
 from tripos.api.scoring.statistics.auditing import audit
 from tripos.api.scoring.statistics.intervals import Clusters, interval, rerun
-from tripos.api.scoring.statistics.paired import against_margin, compare
 from tripos.api.scoring.statistics.repeats import ks, majority, pass_at_k
 
-__all__ = [
-    "Clusters",
-    "against_margin",
-    "audit",
-    "compare",
-    "interval",
-    "ks",
-    "majority",
-    "pass_at_k",
-    "rerun",
-]
+__all__ = ["Clusters", "audit", "interval", "ks", "majority", "pass_at_k", "rerun"]

@@ -70,7 +70,7 @@ def _overturn(clusters: Clusters, accepts: float, rejects: float) -> Clusters:
 
     That is the worst case, and the usual one: a misread reference spoils every repeat.
     """
-    overturned: defaultdict[tuple[int, int], float] = defaultdict(float)
+    overturned: defaultdict[tuple[float, int], float] = defaultdict(float)
     for (right, n), count in clusters.items():
         for kept, chance in ((right, 1 - accepts), (0, accepts)):
             overturned[kept, n] += count * chance * (1 - rejects)

@@ -12,12 +12,12 @@ from functools import lru_cache
 
 from tripos.schema.summary import Interval
 
-Clusters = Mapping[tuple[int, int], float]
-"""How many problems have each (correct attempts, scored attempts)."""
+Clusters = Mapping[tuple[float, int], float]
+"""How many problems, or clusters of problems, have each (sum of scores, attempts)."""
 Tally = Sequence[tuple[float, int, float]]
 """Rows of (a problem's total, its attempts, how many problems are like it)."""
 
-_Z = 1.959963984540054
+Z = 1.959963984540054
 _ONE_SIDED_Z = 1.6448536269514722
 _BISECTIONS = 30
 
@@ -28,21 +28,28 @@ def interval(clusters: Clusters) -> Interval | None:
     return _interval(rows) if rows else None
 
 
-def rerun(clusters: Clusters) -> tuple[float, Interval] | None:
+def spread(clusters: Clusters, squares: float) -> float | None:
+    """The variance of an attempt's score about its problem's mean, pooled over the problems.
+    `squares` is the sum of every attempt's squared score. None without repeats."""
+    rows = [(points, n, count) for (points, n), count in clusters.items() if count and n]
+    repeated = sum(n * count for _, n, count in rows if n > 1)
+    if repeated * 2 <= sum(n * count for _, n, count in rows):
+        return None
+    within = squares - math.fsum(count * points**2 / n for points, n, count in rows)
+    return max(round(within, 6), 0) / sum(count * (n - 1) for _, n, count in rows)
+
+
+def rerun(clusters: Clusters, squares: float) -> tuple[float, Interval] | None:
     """How far chance in the sampling alone moves the accuracy on these same problems: its standard
     error, and a 95% interval for what endless repeats would score. None without repeats."""
-    rows = [(right, n, count) for (right, n), count in clusters.items() if count and n]
-    repeated = sum(n * count for _, n, count in rows if n > 1)
-    attempts = sum(n * count for _, n, count in rows)
-    if repeated * 2 <= attempts:
+    if (variance := spread(clusters, squares)) is None:
         return None
-    # A problem that has only one attempt so far is taken to vary as the others do.
-    variance = sum(count * right * (n - right) / (n - 1) for right, n, count in rows if n > 1)
-    error = math.sqrt(variance / repeated / attempts)
-    accuracy = sum(right * count for right, _, count in rows) / attempts
+    attempts = sum(n * count for (_, n), count in clusters.items())
+    accuracy = sum(points * count for (points, _), count in clusters.items()) / attempts
+    error = math.sqrt(variance / attempts)
     # Attempts that all agree do not prove that they always would. As in Wilson's interval, each
     # end allows for the variance that a true score out there would add.
-    reach = math.hypot(_Z * error, _Z**2 / attempts)
+    reach = math.hypot(Z * error, Z**2 / attempts)
     return error, (max(accuracy - reach, 0.0), min(accuracy + reach, 1.0))
 
 
@@ -62,10 +69,10 @@ def lower_limit(rows: Tally) -> float:
     # the squared score statistic is tilt * (total - m * attempts). So fix the tilt that puts the
     # statistic on its limit, and look for the m at which the weighted residuals cancel. If they
     # do not by `high`, the rest of the weight goes to an unobserved problem that scores nothing.
-    low, high = 0.0, total / (attempts + _Z**2 * largest)
+    low, high = 0.0, total / (attempts + Z**2 * largest)
     for _ in range(_BISECTIONS):
         mean = (low + high) / 2
-        slack = (total - mean * attempts) / _Z**2
+        slack = (total - mean * attempts) / Z**2
         balance = sum(count * (r := value - mean * n) / (slack + r) for value, n, count in rows)
         low, high = (mean, high) if balance > 0 else (low, mean)
     return low

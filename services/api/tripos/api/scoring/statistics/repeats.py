@@ -5,11 +5,11 @@ Both are the mean, over every choice of k of a problem's scored attempts, of wha
 
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from math import comb
 
-from tripos.api.scoring.statistics.intervals import Clusters
+from tripos.api.scoring.statistics.outcomes import Outcomes
 
 _EVERY_K = 8
 _EXACT_ATTEMPTS = 128
@@ -24,11 +24,12 @@ def ks(repeat: int) -> list[int]:
     return sorted({*range(1, min(repeat, _EVERY_K) + 1), *powers, repeat})
 
 
-def pass_at_k(clusters: Clusters, repeat: int) -> dict[str, float]:
-    """The chance that any of k attempts is correct, over the problems with at least k scored."""
+def pass_at_k(problems: Mapping[tuple[int, int], int], repeat: int) -> dict[str, float]:
+    """The chance that any of k attempts is correct, over the problems with at least k scored.
+    `problems` says how many have each (correct attempts, scored attempts)."""
     result = {}
     for k in ks(repeat):
-        rows = [(right, n, count) for (right, n), count in clusters.items() if n >= k and count]
+        rows = [(right, n, count) for (right, n), count in problems.items() if n >= k and count]
         if rows:
             passed = sum(count * any_correct(right, n, k) for right, n, count in rows)
             result[str(k)] = passed / sum(count for _, _, count in rows)
@@ -39,6 +40,21 @@ def pass_at_k(clusters: Clusters, repeat: int) -> dict[str, float]:
 def any_correct(right: int, n: int, k: int) -> float:
     choices = comb(n, k)
     return (choices - comb(n - right, k)) / choices
+
+
+@lru_cache(maxsize=2**14)
+def majority_range(seen: float | None, of: Outcomes, n: int, k: int) -> tuple[float, float]:
+    """The least and the most that maj@k could be over n attempts, of which only those in `of` are
+    known. `seen` is maj@k over the scored ones, if there was a vote."""
+    if seen is not None and of.decided == n:
+        return seen, seen
+    choices, right = comb(n, k), of.correct
+    over_half = sum(comb(right, m) * comb(n - right, k - m) for m in range(k // 2 + 1, k + 1))
+    least, most = over_half / choices, any_correct(n - of.incorrect, n, k)
+    if seen is None:
+        return least, most
+    won = seen * (comb(of.scored, k) / choices)
+    return max(least, won), min(most, won + 1 - comb(of.decided, k) / choices)
 
 
 def majority(correct: int, wrong: Sequence[int], abstained: int, repeat: int) -> dict[int, float]:

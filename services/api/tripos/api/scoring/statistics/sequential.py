@@ -12,6 +12,7 @@ from typing import Literal, Self
 from pydantic import Field
 
 from tripos.schema.fields import Record
+from tripos.schema.summary import Finding
 
 RISK = 0.025
 """Of each false finding. The test of a finished run has as much again, which makes 5%."""
@@ -39,7 +40,9 @@ class Sequential(Record):
     worse: list[float] = Field(default_factory=lambda: [0.0] * len(_STAKES))
     """The logarithm of each stake's growth."""
     not_worse: list[float] = Field(default_factory=lambda: [0.0] * len(_STAKES))
-    outcome: Literal["open", "worse", "not_worse", "not_shown"] = "open"
+    outcome: Literal["open", Finding] = "open"
+    incomplete: bool = False
+    """As in `GateReport`."""
 
     def afresh(self, rounds: int = 1) -> Self:
         return type(self)(margin=self.margin, repeat=self.repeat, rounds=rounds)
@@ -47,14 +50,16 @@ class Sequential(Record):
     def next_stage(self) -> Self | None:
         return next((self.afresh(n) for n in stages(self.repeat) if n > self.rounds), None)
 
-    def observe(self, difference: float) -> None:
-        """One more problem's B minus A."""
-        self.problems += 1
-        self.total += difference
-        excess = difference + self.margin
+    def observe(self, least: float, most: float, seen: float | None) -> None:
+        """One more problem's B minus A: the least and the most that its open attempts allow, and
+        that of its scored attempts, if both runs have some. Each gambler gets the less kind."""
+        if seen is not None:
+            self.problems += 1
+            self.total += seen
+        margin = self.margin
         for n, stake in enumerate(_STAKES):
-            self.worse[n] += math.log1p(-stake * excess / (1 + self.margin))
-            self.not_worse[n] += math.log1p(stake * excess / max(1 - self.margin, 0.5))
+            self.worse[n] += math.log1p(-stake * (most + margin) / (1 + margin))
+            self.not_worse[n] += math.log1p(stake * (least + margin) / max(1 - margin, 0.5))
         goal = len(_STAKES) / (RISK * self._share)
         if sum(map(math.exp, self.worse)) >= goal:
             self.outcome = "worse"

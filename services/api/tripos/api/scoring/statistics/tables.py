@@ -1,8 +1,8 @@
 """A table's statistics: the interval of a mean over benchmarks, and who is level with the best."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from statistics import fmean
 
@@ -10,46 +10,47 @@ from tripos.api.scoring.statistics.intervals import interval
 from tripos.api.scoring.statistics.paired import sign_flip_test
 from tripos.schema.summary import Interval
 
-LEVEL = 0.05
 _GRID = 960
 """Scores are counted in these parts of one, which the usual numbers of repeats divide."""
 _EXACT_STEPS = 5000
 """A table makes a hundred tests, so each turns to the normal curve sooner than `compare` does."""
 
 
-def mean_of_problems(scores: Iterable[float]) -> tuple[float, Interval] | None:
-    """For scores from 0 to 1, one a problem."""
-    tally = Counter(scores)
-    clusters: Counter[tuple[int, int]] = Counter()
-    for score, count in tally.items():
-        clusters[round(score * _GRID), _GRID] += count
-    if (span := interval(clusters)) is None:
-        return None
-    mean = math.fsum(score * count for score, count in tally.items()) / tally.total()
-    return mean, (min(span[0], mean), max(span[1], mean))
+def interval_of_sums(clusters: Iterable[tuple[float, int]]) -> Interval:
+    """For each cluster's sum of scores from 0 to 1, and its number of problems."""
+    tally: Counter[tuple[float, int]] = Counter()
+    for (points, size), count in Counter(clusters).items():
+        tally[round(points * _GRID), _GRID * size] += count
+    return interval(tally) or (0.0, 1.0)
 
 
-def mean_of_benchmarks(scores: Sequence[tuple[float, Interval]]) -> tuple[float, Interval]:
-    """Each side's distances add in squares, so the interval stays lopsided near 0% and 100%."""
-    mean = fmean(score for score, _ in scores)
-    below = math.hypot(*(score - low for score, (low, _) in scores)) / len(scores)
-    above = math.hypot(*(high - score for score, (_, high) in scores)) / len(scores)
-    return mean, (max(mean - below, 0.0), min(mean + above, 1.0))
+def mean_of_benchmarks(
+    groups: Sequence[Sequence[tuple[float, Interval]]],
+) -> tuple[float, Interval]:
+    """Benchmarks that share problems are one group, and are taken to err together. The groups'
+    distances add in squares on each side, so the interval stays lopsided near 0% and 100%."""
+    count = sum(map(len, groups))
+    mean = fmean(score for group in groups for score, _ in group)
+    below = math.hypot(*(sum(score - low for score, (low, _) in group) for group in groups))
+    above = math.hypot(*(sum(high - score for score, (_, high) in group) for group in groups))
+    return mean, (max(mean - below / count, 0.0), min(mean + above / count, 1.0))
 
 
-def p_behind(benchmarks: Sequence[Mapping[float, int]]) -> float:
+def p_behind(benchmarks: Sequence[Sequence[tuple[int, float]]]) -> float:
     """The two-sided p-value of a lead in the mean over benchmarks, or 1 if there is no lead.
 
-    Each benchmark has how many of its problems show each difference in score.
+    Each benchmark has, for each problem, its cluster and the difference in its score.
     """
-    weighted: Counter[Fraction] = Counter()
-    for differences in benchmarks:
-        problems = sum(differences.values())
-        for difference, count in differences.items():
-            weighted[Fraction(round(difference * _GRID), _GRID * problems)] += count
-    if sum(difference * count for difference, count in weighted.items()) <= 0:
+    scale = math.lcm(*(len(problems) or 1 for problems in benchmarks))
+    sums: defaultdict[int, int] = defaultdict(int)
+    for problems in benchmarks:
+        for cluster, difference in problems:
+            if difference:
+                sums[cluster] += round(difference * _GRID) * (scale // len(problems))
+    if sum(sums.values()) <= 0:
         return 1.0
-    return sign_flip_test(weighted, _EXACT_STEPS)
+    leads = {Fraction(lead): count for lead, count in Counter(sums.values()).items()}
+    return sign_flip_test(leads, _EXACT_STEPS)
 
 
 def corrected(p_values: Sequence[float]) -> list[float]:

@@ -1,10 +1,11 @@
-"""Curves of scores against each tag that holds numbers."""
+"""Curves of scores against each tag that holds numbers, and against cost."""
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from statistics import fmean
 
-from tripos.suites.tables import Cell, Curve, Point, Series, TableRow
+from tripos.suites.tables import Cell, Curve, Point, Series, Table, TableRow
 
 
 def curves(rows: Sequence[TableRow], benchmarks: Sequence[str]) -> Iterator[Curve]:
@@ -22,6 +23,32 @@ def curves(rows: Sequence[TableRow], benchmarks: Sequence[str]) -> Iterator[Curv
             ]
             if series:
                 yield Curve(tag=tag, benchmark=benchmark, series=series)
+
+
+def by_cost(table: Table) -> Curve | None:
+    """Each row's mean against what solving a problem costs it, or its tokens if some row has no
+    prices. A model's rows are one line, so that more samples can be weighed against a larger
+    model. Repeats that only measure the accuracy, and the judge, are no part of that cost."""
+    for tag, field in (
+        ("cost per problem", "attempt_cost"),
+        ("tokens per problem", "attempt_tokens"),
+    ):
+        lines = defaultdict(list)
+        for row in table.rows:
+            cells = row.cells.values()
+            if all(cell.attempt_tokens for cell in cells):
+                costs = [(getattr(cell, field) or 0) * (cell.k or 1) for cell in cells]
+                if point := _point(float(f"{fmean(costs):.3g}") * all(costs), row, None):
+                    lines[row.model or row.label].append(point)
+        xs = [point.x for line in lines.values() for point in line]
+        if len(xs) > 1 and all(xs):
+            series = [
+                Series(label=model, points=sorted(line, key=lambda point: point.x))
+                for model, line in lines.items()
+            ]
+            only = table.benchmarks[0] if len(table.benchmarks) == 1 else None
+            return Curve(tag=tag, benchmark=only, series=series)
+    return None
 
 
 def _number(text: str | None) -> float | None:

@@ -11,10 +11,11 @@ from tripos.api.db.runs import Run
 from tripos.api.db.suites import StoredCell, StoredSuite
 from tripos.api.errors import NotFound
 from tripos.api.runs.reader import Store
-from tripos.api.scoring import gate
+from tripos.api.scoring import comparison, gate, pairing
 from tripos.api.suites.tables.arranging import arrange
 from tripos.api.suites.tables.building import build
-from tripos.api.suites.tables.reading import Reader
+from tripos.api.suites.tables.reading import ScoreReader
+from tripos.schema.comparison import Comparing, Comparison
 from tripos.schema.errors import InputError
 from tripos.schema.summary import Counts
 from tripos.suites.cells import MAX_CELLS, CellState, Suite, SuiteState
@@ -54,7 +55,8 @@ def of_suite(store: Store, suite: str, metric: str = "accuracy", tags: Tags = ()
         placed = {(cell.row, cell.column): members.get(cell.run or "") for cell in shown}
         rows, columns = (dict.fromkeys(labels) for labels in zip(*placed, strict=True))
         grid = {row: {column: placed.get((row, column)) for column in columns} for row in rows}
-        return Suite(**dict(standing), **dict(build(Reader(db), grid, chosen)))
+        table = build(ScoreReader(db, members.values()), grid, chosen)
+        return Suite(**dict(standing), **dict(table))
 
 
 def of_runs(store: Store, named: Sequence[str], metric: str = "accuracy", tags: Tags = ()) -> Table:
@@ -71,8 +73,32 @@ def of_runs(store: Store, named: Sequence[str], metric: str = "accuracy", tags: 
             raise InputError(f"A table may have {MAX_CELLS:,} runs, not {len(kept):,}.")
         for run in kept:
             store.settle(db, run)
-        reader = Reader(db)
+        reader = ScoreReader(db, kept)
         return build(reader, arrange(reader, kept), chosen)
+
+
+def compare_rows(store: Store, suite: str, a: str, b: str, how: Comparing) -> Comparison:
+    """By their mean over the benchmarks, and on each."""
+    with store.read() as db:
+        found = suites.find(db, suite)
+        members = suites.runs_of(db, found)
+        rows: dict[str, dict[str, Run | None]] = {}
+        for cell in found.cells:
+            rows.setdefault(cell.row, {})[cell.column] = members.get(cell.run or "")
+        if unknown := [label for label in (a, b) if label not in rows]:
+            labels = ", ".join(list(rows)[:20])
+            raise NotFound(f"Suite {found.name} has no row {unknown[0][:120]!r}. It has: {labels}.")
+        cells = {
+            name: (pairing.stored(db, in_a), pairing.stored(db, in_b))
+            for name, in_a in rows[a].items()
+            if in_a and (in_b := rows[b].get(name))
+        }
+    if missing := [name for name in rows[a] if name not in cells]:
+        raise InputError(
+            f"A run of {a} or {b} on {missing[0]} is missing. Run the suite again, or compare two "
+            "of its runs by their names."
+        )
+    return comparison.of_rows(found.id, (a, b), cells, how)
 
 
 def _state(
