@@ -245,7 +245,7 @@ def test_a_column_that_first_appears_late_is_read():
 def test_a_row_declares_its_kind_of_answer_and_types_its_reference():
     text = (
         "problem,answer,all_of,any_of,answer_kind,decimal_places,relative_tolerance\n"
-        "A?,1.25,,,Number,2,0.01\n"
+        'A?,1.25,,,Number,２,"0,01"\n'
         'B?,,"[4, 4]",,blanks,,\n'
         "C?,,,\"['x', 'y']\",,,\n"
     )

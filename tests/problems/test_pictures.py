@@ -172,6 +172,11 @@ def test_only_the_chosen_problems_pictures_are_opened(tmp_path):
     assert len(read(file, selection=Selection(subsample=2), skip_bad=True)) == 2
 
 
+def test_a_picture_does_not_stand_in_for_a_question_in_a_column_of_no_known_name():
+    text = jsonl([{"Frage": "Wie viele?", "answer": 1, "image": ONE.url}])
+    assert "--field problem=NAME" in refusal(text)
+
+
 def test_rows_that_differ_only_in_their_pictures_are_not_repeats():
     rows = [{"problem": "Which?", "answer": 1, "image": each.url} for each in (ONE, TWO)]
     assert len(load(jsonl(rows))) == 2

@@ -8,10 +8,12 @@ import tracemalloc
 import pyarrow as pa
 import pytest
 
-from tests.problems.saving import jsonl, load, parquet, refusal, zipped
-from tripos.problems import Selection, load_grade_items, load_upload, subsample
+from tests.problems.saving import jsonl, load, parquet, refusal, write, zipped
+from tripos.problems import Selection, load_grade_items, load_source, load_upload, subsample
 from tripos.problems.entries import problems
 from tripos.problems.formats import json_text
+from tripos.problems.rows import Reading
+from tripos.problems.sources import thinning
 from tripos.schema import limits
 from tripos.schema.errors import InputError
 
@@ -26,8 +28,8 @@ def everything(monkeypatch):
     return everything
 
 
-def chosen(**wanted):
-    return load_upload("a", jsonl(ROWS).encode(), selection=Selection(**wanted))
+def chosen(rows=ROWS, **wanted):
+    return load_upload("a", jsonl(rows).encode(), selection=Selection(**wanted))
 
 
 def test_filters_apply_before_the_limit(everything):
@@ -44,6 +46,27 @@ def test_a_sample_of_a_large_source_is_the_one_that_all_of_it_would_give(everyth
     sample = [pool[at] for at in subsample(pool, count, 7)]
     assert sample == [everything[at] for at in subsample(everything, size, 7)]
     assert len(pool) == max(30, count)
+
+
+@pytest.mark.parametrize(
+    ("rows", "is_shortcut"),
+    [
+        (ROWS, True),
+        ([{"problem": f"{n % 450}?", "answer": 1} for n in range(500)], True),
+        ([row | {"id": n % 250, "dataset": n // 250} for n, row in enumerate(ROWS)], False),
+        ([row | {"options": ["a", "b"], "answer": "A"} for row in ROWS], False),
+    ],
+    ids=["ids", "repeats", "ids that start again", "options"],
+)
+def test_the_shortcut_for_a_vast_file_gives_the_same_pool(
+    everything, monkeypatch, tmp_path, rows, is_shortcut
+):
+    monkeypatch.setattr("tripos.problems.limits.SAMPLE_POOL", 30)
+    monkeypatch.setattr(thinning, "_SPARE", 2)
+    file, sample = write(tmp_path, {"a": jsonl(rows)}) / "a", Selection(subsample=5, seed=3)
+    assert (thinning.thinned(str(file), Reading(), sample) is not None) == is_shortcut
+    short, whole = load_source(str(file), selection=sample), chosen(rows, subsample=5, seed=3)
+    assert (short.problems, short.completed({})) == (whole.problems, whole.completed({}))
 
 
 @pytest.mark.parametrize("window", [1, 7, 250])

@@ -17,7 +17,7 @@ _ID = re.compile(rf"(?:MATH/)?(train|test)[/_]({'|'.join(SUBJECTS)})[/_](\d+)(?:
 
 def task_id(label: str) -> str:
     """AutoGenBench's spelling of a MATH id. Any other id stays as it is."""
-    found = _ID.fullmatch(label)
+    found = label.startswith(("t", "M")) and _ID.fullmatch(label)
     return "_".join(found.groups()) if found else label
 
 

@@ -81,6 +81,8 @@ class Reading:
         self.responses: tuple[Iterable[Row], Reading] | None = None
         """Rows that hold the responses to this source's problems, and how they are read."""
         self.holds_responses_only = False
+        self.is_thinned = False
+        """Only the rows that may be in the sample are read, of a source too large for one run."""
         self.shared_id: str | None = None
         """The column of ids that the user named, which a file of responses may have too."""
         self.takes_any_model = False

@@ -14,14 +14,12 @@ from tripos.schema.answer_key import AnswerKey
 
 _ACCEPTED_COLUMN = re.compile("accept|alias|golden")
 _IN_AN_ANSWER = ("value", "answer", "ground_truth", "final_answer", "target", "text")
-_DECLARED = (
-    *("answer_kind", "answer_unit", "max_points"),
-    *("relative_tolerance", "absolute_tolerance", "decimal_places"),
-)
+_NUMBERS = ("max_points", "relative_tolerance", "absolute_tolerance", "decimal_places")
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d+$)")
 # Code is kept to the character: its backslashes and its spaces are no damage.
 _CODE = ("formal_statement", "header", "checker")
 _LISTED = ("all_of", "any_of")
-_OTHERS = {*_DECLARED, *_CODE, *_LISTED, "rubric"}
+_OTHERS = {*_NUMBERS, *_CODE, *_LISTED, "answer_kind", "answer_unit", "rubric"}
 
 
 def read(cells: MappedRow) -> None:
@@ -55,7 +53,11 @@ def _worked(value: object) -> str | None:
 
 def _read_others(cells: MappedRow) -> None:
     entry = cells.entry
-    found = {name: cells.label(name) for name in _DECLARED}
+    found = {name: cells.label(name) for name in ("answer_kind", "answer_unit")}
+    for name in _NUMBERS:
+        found[name] = (text := cells.label(name)) and _DECIMAL_COMMA.sub(
+            ".", values.plain_number(text)
+        )
     found |= {name: cells.text(name) for name in _CODE}
     found["rubric"] = cells.passage("rubric", values.as_passage)
     entry.key = {name: text for name, text in found.items() if not values.is_gap(text)}

@@ -239,7 +239,8 @@ class _Store:
         kept = self._one("SELECT count(*) FROM chosen")
         # The run draws the sample, unless the rest are too many or have pictures to be spared.
         loads_pictures = self._has_pictures and not self.reading.needs.no_images
-        if selection.subsample is not None and (total > limits.MAX_PROBLEMS or loads_pictures):
+        is_vast = total > limits.MAX_PROBLEMS or self.reading.is_thinned
+        if selection.subsample is not None and (is_vast or loads_pictures):
             found.subsample = min(kept, selection.sample_size(kept))
             kept = found.subsample if loads_pictures else max(found.subsample, SAMPLE_POOL)
         self._check_count(kept)

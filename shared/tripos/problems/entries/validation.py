@@ -75,11 +75,18 @@ def _excuse_labels(entry: Entry) -> None:
             entry.doubts[name] = f"{fault}; such rows get no {name}"
 
 
+def _is_all_in_pictures(cells: MappedRow) -> bool:
+    """Not if a sentence lies in a column of no known name, since that may be the question."""
+    unused = () if "problem" in cells.columns else cells.unused().values()
+    has_sentence = any(isinstance(v, str) and (v.count(" ") > 2 or v.endswith("?")) for v in unused)
+    return bool(cells.entry.pictures) and not has_sentence
+
+
 def _note_lacks(cells: MappedRow, reading: Reading, needed: Needed) -> None:
     entry, chosen = cells.entry, reading.fields.chosen
     missing = []
     if needed == "problem":
-        if not (entry.problem or entry.pictures or "problem" in entry.faults):
+        if not (entry.problem or _is_all_in_pictures(cells) or "problem" in entry.faults):
             missing.append("problem")
     elif not entry.recorded:
         missing.append("response")

@@ -43,7 +43,7 @@ LAYOUTS: tuple[Layout, ...] = (
     *published.LAYOUTS,
 )
 """Each that matches is applied, in this order: a log may hold a benchmark's own columns."""
-_MARKS = {mark for layout in LAYOUTS for mark in layout.marks}
+MARKS = {mark for layout in LAYOUTS for mark in layout.marks}
 
 
 def renamed(rows: Iterable[Row], reading: Reading, *, as_problems: bool) -> Iterator[Row]:
@@ -51,7 +51,7 @@ def renamed(rows: Iterable[Row], reading: Reading, *, as_problems: bool) -> Iter
     translations: Counter[str] = Counter()
     for given in rows:
         row: Row | None = given
-        if len(given.cells) == 1 or not _MARKS.isdisjoint(given.cells):
+        if len(given.cells) == 1 or not MARKS.isdisjoint(given.cells):
             row = _rewritten(given, reading, as_problems)
         if row is None:
             continue

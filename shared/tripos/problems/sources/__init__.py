@@ -21,6 +21,7 @@ from tripos.problems.selection import Selection
 from tripos.problems.sources import catalog, local
 from tripos.problems.sources.catalog import Benchmark
 from tripos.problems.sources.named import read_benchmark
+from tripos.problems.sources.thinning import thinned
 from tripos.schema import limits, metadata
 from tripos.schema.errors import InputError
 from tripos.schema.fields import storable
@@ -117,7 +118,7 @@ def load_source(
     from_hub = source.startswith("hf:")
     with reading.open_files:
         _join(responses, reading)
-        rows = _rows(source, reading)
+        rows = thinned(source, reading, selection) or _rows(source, reading)
         found = to_problems(
             rows, reading, _shown(source), selection, skip_bad=skip_bad, editable=not from_hub
         )
