@@ -34,7 +34,7 @@ async def broker(request):
 
 
 async def test_a_job_reaches_only_its_role_and_its_result_comes_back_whole(broker):
-    outcome = Blocked(reason="∞", checkpoint={"turns": [1, "two", None]})
+    outcome = Blocked(reason="∞")
     seen = []
 
     async def solve(job):

@@ -266,7 +266,7 @@ async def test_records_that_cannot_be_read_are_not_run_and_stop_nothing(broker, 
 
 async def test_a_result_that_is_not_json_fails_its_job_alone(broker):
     async def handle(job):
-        return Blocked(reason="quota", checkpoint=["\ud800"])
+        return Blocked.model_construct(reason="\ud800")
 
     await broker.send(judge_jobs("a"))
     async with working(broker, handler=handle):

@@ -62,22 +62,36 @@ def job(solver="two-agents", **fields):
     return SolveJob(ticket=Ticket(job="j"), solver=solver, **{**usual, **limits, **fields})
 
 
-def worker(server, sandbox=None, *, solvers="", broker=None, **options):
+def worker(server, sandbox=None, *, solvers="", broker=None, api="chat", **options):
     """With the real local sandbox unless it is given another."""
+    keys = {"OPENAI_API_KEY": KEY, "ANTHROPIC_API_KEY": KEY}
     return open_solver(
         Settings(sandbox="local", solvers=solvers),
         broker or MemoryBroker(),
-        Endpoints(variables={"OPENAI_API_KEY": KEY}, base_url=server.url, default_model="m"),
+        Endpoints(variables=keys, base_url=server.url, default_model="m", api=api),
         **{"open_sandbox": sandbox and sandbox.open, "patience": QUICK, **options},
     )
 
 
-async def solve(server, solver="two-agents", sandbox=None, *, solvers="", steps=None, **fields):
+async def solve(
+    server,
+    solver="two-agents",
+    sandbox=None,
+    *,
+    solvers="",
+    steps=None,
+    images=(),
+    api="chat",
+    **fields,
+):
     """Given the same `steps` again, it goes on from them."""
     steps = Steps() if steps is None else steps
-    async with worker(server, sandbox, solvers=solvers) as (_, handle):
+    await (broker := MemoryBroker()).images.put(images)
+    fields["images"] = [image.sha256 for image in images]
+    async with worker(server, sandbox, solvers=solvers, broker=broker, api=api) as (_, handle):
         with progress.listening(steps):
             outcome = await handle(job(solver, steps=list(steps), **fields))
+    await broker.close()
     return type(outcome).model_validate_json(outcome.model_dump_json())
 
 

@@ -53,5 +53,5 @@ def rehearse(
         # A server's endpoints are its own, so its request is shown as chat completions.
         endpoints = Endpoints() if server else machine.endpoints()
         problem, seed = next(iter(batch.problems.values())), sampling_seed(run.sampling_seed, 0)
-        first = first_request(run, problem.problem, seed, Registry(settings.solvers), endpoints)
+        first = first_request(run, problem, seed, Registry(settings.solvers), endpoints)
     show_plan(batch, source, as_json, first)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from tripos.models import images
 from tripos.models.addresses import Endpoint
 from tripos.models.errors import ModelUnavailable
 from tripos.models.providers import PROVIDERS
@@ -53,7 +54,12 @@ class ModelCall:
     @cached_property
     def settings(self) -> str:
         """The same for all the calls that one run makes in one way."""
-        return json.dumps([item for item in self.body.items() if item[0] not in _VARYING])
+        fields = [item for item in self.body.items() if item[0] not in _VARYING]
+        return json.dumps([fields, self.has_images])
+
+    @cached_property
+    def has_images(self) -> bool:
+        return any(images.urls_in(self.body["messages"]))
 
     @property
     def turn(self) -> int:
@@ -74,6 +80,9 @@ def new_call(
         raise ModelUnavailable(
             f"The {endpoint.api} API cannot offer a model tools: choose another solver or API."
         )
+    has_images = any(images.urls_in(messages))
+    if has_images and endpoint.api == "completions":
+        raise ModelUnavailable(f"The completions API has no place for pictures. {images.REFUSED}")
     stop = asked.get("stop") or []
     stops = [text for text in (stop if isinstance(stop, list) else [stop]) if isinstance(text, str)]
     defaults = {**provider.defaults, **endpoint.defaults}
@@ -83,6 +92,9 @@ def new_call(
     ]
     if "max_tokens" in defaults and "max_tokens" not in asked:
         notes.append(f"max_tokens defaulted to {defaults['max_tokens']}.")
+    if has_images and (fitted := images.acceptable(messages, endpoint.api)) is not messages:
+        messages = fitted
+        notes.append(images.CONVERTED)
     body: Body = {
         "model": endpoint.model,
         "messages": [_revived(m, endpoint.api) for m in messages],

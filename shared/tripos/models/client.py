@@ -1,5 +1,6 @@
 """The one way in which the solver and the judge call a model."""
 
+import asyncio
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -12,6 +13,7 @@ from tripos.models.call import Check, Messages, new_call
 from tripos.models.completion import Completion
 from tripos.models.endpoints import Endpoints
 from tripos.models.errors import ModelUnavailable
+from tripos.models.images import urls_in
 from tripos.models.patience import Patience
 from tripos.models.route import Route
 from tripos.models.sender import Sender
@@ -68,12 +70,13 @@ class Models:
         On a chat's `first` call, a context that is too short is not the model's doing.
         """
         route = self._route(model)
-        call = new_call(route.endpoint, messages, sampling, extra)
+        made = partial(new_call, route.endpoint, messages, sampling, extra)
+        # Converting a large picture takes seconds, in which other calls must go on.
+        call = await asyncio.to_thread(made) if any(urls_in(messages)) else made()
         call.timeout, call.prices = timeout, prices or route.endpoint.prices
         call.first, call.optional, call.check = first, optional, check
-        call.problem = problem or str(
-            [m.get("content") for m in messages if m["role"] == "user"][:1]
-        )
+        asked = problem or str([m.get("content") for m in messages if m["role"] == "user"][:1])
+        call.problem = str(hash(asked))  # It is remembered, and may hold pictures.
         return await route.complete(call)
 
     def api(self, model: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Set
 from tripos.models import metering
 from tripos.models.call import ModelCall
 from tripos.models.faults import Cause, ServerFault
-from tripos.models.providers.base import Body
+from tripos.models.providers.base import Body, text_of
 
 NATIVE = "native"
 """Among the parts that can be left out: what earlier replies brought besides their text."""
@@ -66,7 +66,12 @@ class Dialect:
                     notes.append(f"The model refused {setting[1]}, so its own default was used.")
         if self._lacks_system_role and _has_system_prompt(body):
             system, first, *rest = body["messages"]
-            joined = f"{system['content']}\n\n{first['content']}"
+            opening = f"{text_of(system['content'])}\n\n"
+            joined: str | list[Body]
+            if isinstance(first["content"], list):
+                joined = [{"type": "text", "text": opening}, *first["content"]]
+            else:
+                joined = opening + text_of(first["content"])
             body["messages"] = [{**first, "content": joined}, *rest]
             notes.append("The model has no system role, so that prompt opened the first message.")
         return body, notes

@@ -6,11 +6,12 @@ from functools import cache, lru_cache
 from typing import Any
 
 from tripos.schema import limits
-from tripos.schema.image import WEB_TYPES, Image
+from tripos.schema.image import WEB_TYPES, Image, as_content
 
 Messages = Sequence[Mapping[str, Any]]
 
 CONVERTED = "Some pictures were converted or made smaller, as the API would refuse the originals."
+REFUSED = "Choose a model that takes pictures, or give --no-images (`no_images`) to do without."
 _ANY_SIDE = limits.MAX_IMAGE_PIXELS
 # Anthropic takes 5 MB of base64 and 8,000 pixels a side, or 2,000 in a request of over 20 pictures.
 _ANTHROPIC_BYTES, _ANTHROPIC_SIDE = 3_750_000, 8000
@@ -29,10 +30,6 @@ def urls_in(messages: Messages) -> Iterator[str]:
             yield from filter(None, map(url_of, content))
 
 
-def image_part(url: str) -> dict[str, Any]:
-    return {"type": "image_url", "image_url": {"url": url}}
-
-
 def acceptable(messages: Messages, api: str) -> Messages:
     """The very same `messages` if no picture has to change."""
     urls = list(urls_in(messages))
@@ -46,9 +43,7 @@ def acceptable(messages: Messages, api: str) -> Messages:
     return [
         {
             **m,
-            "content": [
-                image_part(changed[u]) if (u := url_of(p)) in changed else p for p in content
-            ],
+            "content": [changed.get(url_of(p), p) for p in content],
         }
         if isinstance(content := m.get("content"), list)
         else m
@@ -62,14 +57,14 @@ def blank() -> dict[str, Any]:
     import PIL.Image
 
     PIL.Image.new("RGB", (64, 64), "white").save(file := io.BytesIO(), "PNG")
-    return image_part(Image.from_bytes(file.getvalue()).url)
+    return as_content([Image.from_bytes(file.getvalue())])[0]
 
 
 @lru_cache(4)
-def _converted(url: str, most_bytes: int, most_side: int) -> str | None:
+def _converted(url: str, most_bytes: int, most_side: int) -> dict[str, Any] | None:
     try:
         image = Image.from_url(url)
     except ValueError:
         return None  # A user's own solver made this part, and the provider will judge it.
     fitted = image.fitted(WEB_TYPES, most_bytes, most_side)
-    return None if fitted is image else fitted.url
+    return None if fitted is image else as_content([fitted])[0]

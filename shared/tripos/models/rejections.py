@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count, takewhile
 
+from tripos.models import images
 from tripos.models.call import ModelCall
 from tripos.models.providers.base import Body
 from tripos.schema.usage import Usage
@@ -24,6 +25,7 @@ class Rejections:
         self.reason = ""
         self.probed_at = 0.0
         """When the latest probe that was not rejected had been sent."""
+        self.takes_images = False
         self._numbers = count()
         self._problems: dict[int, str] = {}
 
@@ -59,6 +61,14 @@ def least(call: ModelCall, timeout: float) -> ModelCall:
     kept: Body = {k: v for k, v in call.body.items() if k in ("model", "stream", "stream_options")}
     body: Body = {**kept, "messages": [_TRIVIAL], "max_tokens": 16}
     return ModelCall(body, timeout=_shorter(call, timeout), prices=call.prices)
+
+
+def with_picture(call: ModelCall, timeout: float) -> ModelCall:
+    """The smallest request that any model which takes pictures will answer."""
+    probe = least(call, timeout)
+    content = [images.blank(), {"type": "text", "text": _TRIVIAL["content"]}]
+    probe.body["messages"] = [{**_TRIVIAL, "content": content}]
+    return probe
 
 
 def _shorter(call: ModelCall, timeout: float) -> float:

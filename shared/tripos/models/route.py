@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NoReturn
 
 from tripos.broker.progress import waiting
-from tripos.models import reading, rejections
+from tripos.models import images, reading, rejections
 from tripos.models.addresses import Endpoint
 from tripos.models.answers import Answers
 from tripos.models.call import ModelCall
@@ -96,6 +96,8 @@ class Route:
                 and not call.draws
             ):
                 reply = await self._try_without_parts(call, reply)
+                if isinstance(reply, ServerFault) and call.has_images:
+                    await self._check_takes_images(call, reply, row)
             if isinstance(reply, Received):
                 if (
                     was_empty
@@ -181,6 +183,24 @@ class Route:
                 return True
             row.probed_at = started
             return False
+
+    async def _check_takes_images(
+        self, call: ModelCall, fault: ServerFault, row: Rejections
+    ) -> None:
+        """Servers refuse pictures in many words, and some with a 500. A model that answers a
+        trivial request, but not with a blank picture in it, takes none."""
+        async with self._probing:
+            if time.monotonic() < row.pausing_until:
+                raise ModelUnavailable(row.reason)
+            if row.takes_images:
+                return
+            timeout = self._patience.probe
+            refusal = await self._probe(call, rejections.with_picture(call, timeout))
+            row.takes_images = isinstance(refusal, Received)
+            if not (isinstance(refusal, ServerFault) and refusal.is_like(fault)):
+                return
+            if isinstance(await self._probe(call, rejections.least(call, timeout)), Received):
+                self._pause(row, f"{self._describe(fault)} It takes no pictures. {images.REFUSED}")
 
     async def _never_gives_reasons(self, call: ModelCall) -> bool:
         """Tells a server that has no finish reasons from one that has lost this reply's."""

@@ -8,7 +8,7 @@ import re
 import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakValueDictionary
 
 from pydantic_core import CoreSchema, core_schema
@@ -142,6 +142,30 @@ def place(text: str, images: Sequence[T]) -> list[str | T]:
             placed.add(position)
     parts.append(text[start:])
     return [part for part in parts if not images or not isinstance(part, str) or part.strip()]
+
+
+def place_in(prompt: str, problem: str, images: Sequence[T]) -> list[str | T]:
+    """As `place`, for a prompt that has the problem inside it. One that does not is taken whole."""
+    before, found, after = prompt.partition(problem) if problem else ("", "", "")
+    if not (found and images):
+        return place(prompt, images)
+    parts: list[str | T] = []
+    for part in (before, *place(problem, images), after):
+        if isinstance(part, str) and parts and isinstance(last := parts[-1], str):
+            parts[-1] = last + part
+        else:
+            parts.append(part)
+    return [part for part in parts if not isinstance(part, str) or part.strip()]
+
+
+def as_content(parts: Sequence[str | Image]) -> list[dict[str, Any]]:
+    """A message's content, in the form of chat completions."""
+    return [
+        {"type": "text", "text": part}
+        if isinstance(part, str)
+        else {"type": "image_url", "image_url": {"url": part.url}}
+        for part in parts
+    ]
 
 
 def _open(data: bytes) -> "PIL.Image.Image":

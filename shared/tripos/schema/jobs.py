@@ -42,9 +42,6 @@ def judging_lane(judging: Judging) -> Lane:
     return Lane("judge", next(iter(judging.judge_models), "")) if judging.may_call_model else RULES
 
 
-EDITION = 2
-
-
 class Ticket(Record):
     """Whom a job is for. Its result carries it back."""
 
@@ -80,12 +77,11 @@ class SolveJob(Record):
     session: bool = False
     seed: int | None = None
     """This repeat's own, if the run has a `sampling_seed`."""
-    edition: int = EDITION
-    checkpoint: JsonValue = None
     code: str | None = None
     """The hash of a user's solver when the run began. A worker with other code may not join it."""
     best_of: int | None = None
     verifier_model: str | None = None
+    verifier_prices: Prices | None = None
     served: list[Served] | None = None
     """What answered the run so far, which no other model may join. None if any may."""
     identify: bool = False
@@ -97,6 +93,10 @@ class SolveJob(Record):
     def lane(self) -> Lane:
         return solving_lane(self.model)
 
+    @property
+    def all_images(self) -> list[str]:
+        return self.images
+
 
 class JudgeJob(Record):
     """Responses to judge, one for each of the ticket's attempts if it has any."""
@@ -106,6 +106,8 @@ class JudgeJob(Record):
     task: Literal["grade", "controls", "check"] = "grade"
     """`controls` tries the judge models and `check` the grader, on `items` with no response."""
     items: list[GradeItem]
+    images: list[list[str]] = Field(default_factory=list)
+    """For each item, the hashes of its pictures, if the grader may look at them."""
     prices: Prices | None = None
     priced_model: str | None = None
     """The model that `prices` were given for."""
@@ -121,6 +123,10 @@ class JudgeJob(Record):
     @property
     def lane(self) -> Lane:
         return RULES if self.rules_only else judging_lane(self.judging)
+
+    @property
+    def all_images(self) -> list[str]:
+        return [sha256 for hashes in self.images for sha256 in hashes]
 
 
 class Provenance(Record):
@@ -200,7 +206,6 @@ class Blocked(Record):
 
     kind: Literal["blocked"] = "blocked"
     reason: Shareable
-    checkpoint: JsonValue = None
     usage: Usage = Field(default_factory=Usage)
     """Only what this try spent; the API adds up the tries."""
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, computed_field, model_validator
 
 from tripos.schema.fields import Record, Text
+from tripos.schema.image import place
 
 Ending = Literal["answered", "truncated", "context_overflow", "turn_cap", "refused", "recorded"]
 """Why a chat ended. `answered`: the solver stopped by itself, with or without an answer."""
@@ -34,6 +35,12 @@ class ToolCallPart(Record):
 
 
 Part = Annotated[TextPart | ImagePart | ReasoningPart | ToolCallPart, Field(discriminator="type")]
+
+
+def problem_parts(text: str, hashes: Sequence[str]) -> list[Part]:
+    """A problem's text, with its pictures in their places."""
+    placed = place(text, [ImagePart(sha256=sha256) for sha256 in hashes])
+    return [TextPart(text=part) if isinstance(part, str) else part for part in placed]
 
 
 class Message(Record):
@@ -85,6 +92,10 @@ class Message(Record):
         """Each with `id`, `name` and `arguments`."""
         calls = [part for part in self.parts if part.type == "tool_call"]
         return [call.model_dump(exclude={"type"}) for call in calls] or None
+
+    @property
+    def images(self) -> list[str]:
+        return [part.sha256 for part in self.parts if part.type == "image"]
 
     def stored(self) -> dict[str, Any]:
         return self.model_dump(exclude_none=True, exclude={"content", "reasoning", "tool_calls"})

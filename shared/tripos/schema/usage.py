@@ -1,5 +1,8 @@
 """What some work cost."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from pydantic import Field
 
 from tripos.schema.fields import Record
@@ -25,9 +28,49 @@ class Usage(Record):
     code_errors: int = 0
     code_timeouts: int = Field(0, description="Those of `code_errors` that ran out of time.")
     seconds: float = 0.0
+    by_model: dict[str, "Usage"] = Field(
+        default_factory=dict, description="Each model's share, if the solver asked more than one."
+    )
 
     def __add__(self, other: "Usage") -> "Usage":
-        sums = {name: (value or 0) + (getattr(other, name) or 0) for name, value in self}
+        sums: dict[str, Any] = {
+            name: (getattr(self, name) or 0) + (getattr(other, name) or 0) for name in _AMOUNTS
+        }
         if self.cost is None and other.cost is None:
             sums["cost"] = None
+        sums["by_model"] = {
+            model: self.by_model.get(model, Usage()) + other.by_model.get(model, Usage())
+            for model in self.by_model | other.by_model
+        }
         return Usage(**sums)
+
+    def flat(self) -> dict[str, Any]:
+        """The amounts that are not at their defaults. A model's are named as `MODEL/calls`."""
+        amounts = self.model_dump(exclude_defaults=True, exclude={"by_model"})
+        for model, share in self.by_model.items():
+            amounts |= {f"{model}/{name}": amount for name, amount in share.flat().items()}
+        return amounts
+
+    @classmethod
+    def from_flat(cls, amounts: Mapping[str, Any], model: str | None = None) -> "Usage":
+        """Only other models' shares are stored. What is left is that of the run's own `model`."""
+        shares: dict[str, dict[str, Any]] = {"": {}}
+        for key, amount in amounts.items():
+            owner, _, name = key.rpartition("/")
+            shares.setdefault(owner, {})[name] = amount
+        total = shares.pop("")
+        if shares and model:
+            shares[model] = {
+                name: round(amount - sum(share.get(name, 0) for share in shares.values()), 9)
+                for name, amount in total.items()
+                if name != "seconds"
+            }
+            shares[model]["cost"] = shares[model].get("cost") or None
+        by_model = {name: cls(**share) for name, share in shares.items()}
+        # A cost that leaves out one of the models would pass for the whole.
+        if any(share.calls and share.cost is None for share in by_model.values()):
+            total["cost"] = None
+        return cls(**total, by_model=by_model)
+
+
+_AMOUNTS = [name for name in Usage.model_fields if name != "by_model"]

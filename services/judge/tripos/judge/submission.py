@@ -10,6 +10,7 @@ from tripos.schema.answer_key import AnswerKey
 from tripos.schema.controls import Controls
 from tripos.schema.errors import TriposError
 from tripos.schema.grade import Fault
+from tripos.schema.image import as_content, place_in
 from tripos.schema.problem import GradeItem
 from tripos.schema.settings import Judging
 
@@ -70,6 +71,8 @@ class Submission:
         self.voting = voting
         """Whether `Grade.vote` will be used."""
         self.problem = item.problem or ""
+        self.images = item.images
+        """The problem's pictures, each with `data`, `media_type` and a data `url`."""
         self.response = item.response
         self.metadata = item.metadata
         """The row's other columns."""
@@ -103,14 +106,19 @@ class Submission:
         *,
         model: str | None = None,
         schema: Mapping[str, Any] | None = None,
+        images: bool = True,
     ) -> str:
         """The reply of one of `judge_models`, by default the first, without its thinking.
 
         The reply is stored and counts in the budget. If the server can, it keeps the reply to the
-        JSON `schema`. Raises `NoReply`."""
+        JSON `schema`. The problem's pictures join the last message, if that is a text, unless
+        `images` is False. Raises `NoReply`."""
         if not (self._tools and self.judge_models):
             raise TriposError("The grader asks a judge model, and none is set: give --judge-model.")
         messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
+        if images and self.images and isinstance(text := messages[-1]["content"], str):
+            content = as_content(place_in(text, self.problem, self.images))
+            messages = [*messages[:-1], {**messages[-1], "content": content}]
         return await self._tools.ask(model or self.judge_models[0], messages, schema)
 
     async def run(self, code: str, *, timeout: float = 60) -> "Execution":

@@ -32,6 +32,8 @@ async def open_judge(
 
     async def handle(job: Job) -> Outcome:
         assert isinstance(job, JudgeJob)
+        for item, hashes in zip(job.items, job.images, strict=False):
+            item.images = await broker.images.get(hashes)
         return await judge.do(job)
 
     async with sandbox, models, endpoints.advertised(info):

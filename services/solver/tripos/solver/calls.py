@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 
 from tripos.broker import progress
 from tripos.models import Completion, ModelError, ModelUnavailable
+from tripos.models.images import urls_in
 from tripos.sandbox.base import Execution, Language, Sandbox, SandboxError, Workspace
 from tripos.schema.errors import TriposError
 from tripos.schema.fields import storable
@@ -212,7 +213,9 @@ class Calls:
             offset = repeat * _SEED_STEP + (zlib.crc32(repr(_path()).encode()) if _path() else 0)
             fields = {**fields, "seed": (job.seed + offset) % _SEEDS}
         is_own = model in (None, "", job.model)
-        if self._base_model and is_own:
+        helpers_prices = job.verifier_prices if model == job.verifier_model else None
+        # A base model's request with pictures is left as it is, to be refused.
+        if self._base_model and is_own and not any(urls_in(messages)):
             messages = [{"role": "user", "content": plain_text(messages)}]
         try:
             return await self._models.complete(
@@ -220,7 +223,7 @@ class Calls:
                 messages,
                 sampling=job.sampling if is_own else Sampling(),
                 timeout=job.call_timeout,
-                prices=job.prices if is_own else None,
+                prices=job.prices if is_own else helpers_prices,
                 extra=fields,
                 problem=job.problem + "".join(job.images),
                 # A verifier's short context is not the doing of the model that is being scored.
@@ -231,6 +234,8 @@ class Calls:
             raise
 
     def _spend(self, usage: Usage, model: str | None) -> Usage:
+        if model and model != self._job.model:
+            usage = usage.model_copy(update={"by_model": {model: usage}})
         self.usage += usage
         return usage
 

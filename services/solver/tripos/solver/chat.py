@@ -160,7 +160,7 @@ class Chat:
         thought = "\n".join(filter(None, [reasoning, parts.thinking]))
         reply = Completion(
             content=parts.answer,
-            reasoning=self._calls.redact(thought) or None,
+            reasoning=self._calls.redact(thought) if thought or parts.answer != content else None,
             finish_reason="length" if cut_off else "stop",
         )
         self._transcript.add_reply(reply, name or role)

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from tripos.models.images import image_part, url_of, urls_in
-from tripos.schema.image import MARK, Image, place
+from tripos.models.images import url_of, urls_in
+from tripos.schema.image import MARK, Image, as_content, place_in
 from tripos.schema.message import ImagePart, Part, TextPart
 from tripos.solver.prompting import text_of
 
@@ -24,31 +24,12 @@ class Pictures:
         """Whether a model was sent them, or the strategy asked for them."""
         self.made: list[Image] = []
         """The other pictures that the strategy sent, such as a plot."""
-        self._urls = [image.url for image in images]
-        self._hashes = {url: image.sha256 for url, image in zip(self._urls, images, strict=True)}
+        self._hashes = {image.url: image.sha256 for image in images}
+        self._urls = set(self._hashes)
 
     def placed(self, text: str) -> list[str | Image]:
         """`text`, with the pictures where it quotes the problem, or else at its own marks."""
-        if not self.images:
-            return [text]
-        before, problem, after = text.partition(self.problem)
-        if not problem:
-            return place(text, self.images)
-        parts = place(problem, self.images)
-        if before:
-            parts[:1] = [before + parts[0]] if isinstance(parts[0], str) else [before, parts[0]]
-        if after:
-            parts[-1:] = [parts[-1] + after] if isinstance(parts[-1], str) else [parts[-1], after]
-        return [part for part in parts if not isinstance(part, str) or part.strip()]
-
-    def content(self, text: str) -> list[dict[str, Any]]:
-        """`placed`, in the form of chat completions."""
-        return [
-            {"type": "text", "text": part}
-            if isinstance(part, str)
-            else image_part(self._urls[self.images.index(part)])
-            for part in self.placed(text)
-        ]
+        return place_in(text, self.problem, self.images)
 
     def added_to(self, request: Messages, solutions: Collection[str]) -> Messages:
         """They go in the user message that quotes the problem, or else in the first. A message
@@ -65,14 +46,14 @@ class Pictures:
             if message["role"] == "user" and texts[at + 1] not in solutions
         ]
         if not asking:
-            return [*request, {"role": "user", "content": self.content("")}]
+            return [*request, {"role": "user", "content": as_content(self.images)}]
         quoting = [at for at in asking if self.problem in text_of(request[at])]
         at = (quoting or [at for at in asking if MARK.search(text_of(request[at]))] or asking)[0]
         message = request[at]
         if any(urls_in([message])):
-            content = [*self.content(""), *message["content"]]
+            content = [*as_content(self.images), *message["content"]]
         else:
-            content = self.content(text_of(message))
+            content = as_content(self.placed(text_of(message)))
         return [*request[:at], {**message, "content": content}, *request[at + 1 :]]
 
     def parts(self, content: object) -> list[Part]:

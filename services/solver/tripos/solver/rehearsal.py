@@ -8,6 +8,7 @@ from tripos.models import Endpoint, Endpoints, ModelUnavailable, RequestPreview,
 from tripos.sandbox.base import SandboxError
 from tripos.schema.errors import InputError
 from tripos.schema.jobs import Provenance, SolveJob, Ticket
+from tripos.schema.problem import Problem
 from tripos.schema.settings import RunSettings, Sampling
 from tripos.schema.solvers import check_api, defaults
 from tripos.solver.calls import Calls
@@ -17,14 +18,18 @@ from tripos.solver.solving import solve
 
 
 def first_request(
-    run: RunSettings, problem: str, seed: int | None, registry: Registry, endpoints: Endpoints
+    run: RunSettings, problem: Problem, seed: int | None, registry: Registry, endpoints: Endpoints
 ) -> RequestPreview | None:
     """None if the solver makes none, or runs code first. A solver of the operator's is run only
     if it says that it needs the model: otherwise it may be one that pays an agent elsewhere."""
     shared = {name: value for name, value in run if name in SolveJob.model_fields}
     job = SolveJob.model_validate(
         shared
-        | {"ticket": Ticket(job="dry-run"), "problem": problem, "model": run.model or "MODEL"}
+        | {
+            "ticket": Ticket(job="dry-run"),
+            "problem": problem.problem,
+            "model": run.model or "MODEL",
+        }
         | {"seed": seed}
         | {"sampling": {name: getattr(run, name) for name in Sampling.model_fields}}
     )
@@ -43,7 +48,7 @@ def first_request(
         job = for_base_model(job)
     listener = _Listener(endpoint)
     calls = Calls(job, listener, _no_sandbox, str, base_model=base_model)
-    asyncio.run(solve(strategy, job, [], calls, Provenance(), str))
+    asyncio.run(solve(strategy, job, problem.images, calls, Provenance(), str))
     return listener.request
 
 

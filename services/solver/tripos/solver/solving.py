@@ -11,7 +11,7 @@ from typing import Any
 from tripos.models import ContextOverflow, ModelError, ModelUnavailable
 from tripos.sandbox.base import SandboxError
 from tripos.schema import limits
-from tripos.schema.image import Image
+from tripos.schema.image import Image, as_content
 from tripos.schema.jobs import Blocked, Failed, Outcome, Provenance, Solved, SolveJob
 from tripos.schema.message import Ending, Message
 from tripos.solver import served
@@ -121,7 +121,7 @@ async def _run_team(
         if silent_turns > 2 * (calls.most + 1):
             calls.run_out()
 
-    transcript.add(Message(role="user", parts=pictures.parts(pictures.content(problem))))
+    transcript.add(Message(role="user", parts=pictures.parts(as_content(pictures.placed(problem)))))
     pictures.were_used = True
     await run_team(team, pictures.placed(problem) if pictures.images else problem, heard)
 

@@ -75,6 +75,7 @@ async def open_solver(
                 provenance.versions |= opened.versions
         except (InputError, SandboxError) as error:
             return Blocked(reason=endpoints.redact.error(str(error)))
+        images = await broker.images.get(job.images)
         provenance.served = now = await served.before(job, models)
         if now and (conflict := now.conflict(job.model, job.served or ())):
             return Blocked(reason=conflict)
@@ -84,7 +85,7 @@ async def open_solver(
                 provenance.notes.append(_NO_STOP)
         checked = served.Checked(models, job, now)
         calls = Calls(job, checked, sandbox.get, endpoints.redact.reply, base_model=base_model)
-        return await solve(strategy, job, [], calls, provenance, endpoints.redact.error)
+        return await solve(strategy, job, images, calls, provenance, endpoints.redact.error)
 
     models = Models(endpoints, settings, broker, patience)
     async with sandbox, models, endpoints.advertised(info):

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, Literal
 
+from tripos.models.images import url_of, urls_in
 from tripos.models.providers.base import Body, Output, Tokens, count, nest, text_of, tool_call
 
 _TOOL_CHOICES = {"auto": "auto", "required": "any", "none": "none"}
@@ -123,9 +124,12 @@ def _turns(messages: list[Body]) -> list[Body]:
 
 def _blocks(message: Body) -> list[Body]:
     text, calls = text_of(message.get("content")), message.get("tool_calls") or ()
+    parts = list(map(_part, message["content"])) if any(urls_in([message])) else []
     if message["role"] == "tool":
-        return [{"type": "tool_result", "tool_use_id": message["tool_call_id"], "content": text}]
-    blocks = message.get("native") or [{"type": "text", "text": text}, *map(_tool_use, calls)]
+        result = {"tool_use_id": message["tool_call_id"], "content": parts or text}
+        return [{"type": "tool_result", **result}]
+    said = parts or [{"type": "text", "text": text}]
+    blocks = message.get("native") or [*said, *map(_tool_use, calls)]
     return [
         {**block, "input": {}} if isinstance(block.get("input"), str) else block
         for block in blocks
@@ -135,6 +139,15 @@ def _blocks(message: Body) -> list[Body]:
             else calls or block["type"] != "tool_use"
         )
     ]
+
+
+def _part(part: Body) -> Body:
+    if not (url := url_of(part)):
+        return {"type": "text", "text": text_of([part])}
+    if not url.startswith("data:"):
+        return {"type": "image", "source": {"type": "url", "url": url}}
+    media_type, _, data = url.removeprefix("data:").partition(";base64,")
+    return {"type": "image", "source": {"type": "base64", "media_type": media_type, "data": data}}
 
 
 def _tool_use(call: Body) -> Body:

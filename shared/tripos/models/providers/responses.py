@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
+from tripos.models.images import url_of, urls_in
 from tripos.models.providers.base import Body, Output, Tokens, count, nest, text_of, tool_call
 
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed", "response.done")
@@ -117,16 +118,23 @@ def _is_final(item: Body) -> bool:
 
 
 def _items(message: Body) -> Iterator[Body]:
-    role, text, calls = message["role"], text_of(message.get("content")), message.get("tool_calls")
+    role, content, calls = message["role"], message.get("content"), message.get("tool_calls")
+    said = list(map(_part, message["content"])) if any(urls_in([message])) else text_of(content)
     if native := message.get("native"):
         yield from (item for item in native if calls or item["type"] != "function_call")
     elif role == "tool":
-        yield {"type": "function_call_output", "call_id": message["tool_call_id"], "output": text}
+        yield {"type": "function_call_output", "call_id": message["tool_call_id"], "output": said}
     else:
-        if text or not calls:
-            yield {"type": "message", "role": role, "content": text}
+        if said or not calls:
+            yield {"type": "message", "role": role, "content": said}
         for call in calls or ():
             yield {"type": "function_call", "call_id": call["id"], **call["function"]}
+
+
+def _part(part: Body) -> Body:
+    if url := url_of(part):
+        return {"type": "input_image", "image_url": url, "detail": "auto"}
+    return {"type": "input_text", "text": text_of([part])}
 
 
 def _said(text: str) -> Body:

@@ -30,7 +30,7 @@ async def grade(submission: Submission) -> Grade:
     full = submission.key.full_marks
     details: dict[str, object] = {"points": 0, "max_points": full}
     try:
-        proof = without_thinking(submission.response, cut_off=submission.item.cut_off)
+        proof = without_thinking(submission.response)
     except NoAnswer as why:
         return Grade(0, str(why), fault="no_answer", details=details)
     if is_blank(proof):

@@ -10,13 +10,12 @@ from tripos.judge.model.question import Asking, wants_exact
 from tripos.judge.model.reply import Ruling, read_reply
 from tripos.judge.submission import Grade, NoReply, Submission
 from tripos.judge.verdicts import digest, shorten
-from tripos.schema import thinking
 
 
 async def grade(submission: Submission, asking: Asking, *, rechecked: bool) -> Grade:
     """If `rechecked`, the rules may overrule a model that accepts an answer."""
     by_rules = rules.grade(submission)
-    if _says_nothing(submission):
+    if is_blank(submission.response):
         return by_rules
 
     async def juror(model: str) -> Grade:
@@ -42,17 +41,10 @@ async def ruling(
     submission: Submission, model: str, asking: Asking, extracted: str | None = None
 ) -> Ruling:
     """What the model itself finds. With no finding, the `reason` is what it said."""
-    messages, schema = asking(submission, extracted)
-    reply = await submission.ask(messages, model=model, schema=schema)
+    messages, schema, images = asking(submission, extracted)
+    reply = await submission.ask(messages, model=model, schema=schema, images=images)
     found = read_reply(reply[-20_000:], submission.response[-100_000:])
     return found if found.finding else Ruling(None, None, shorten(reply))
-
-
-def _says_nothing(submission: Submission) -> bool:
-    response = submission.response
-    return is_blank(response) or (
-        submission.item.cut_off and thinking.split(response, cut_off=True).unfinished
-    )
 
 
 def _decided(submission: Submission, found: Ruling, by_rules: Grade) -> Grade:

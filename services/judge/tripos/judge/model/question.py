@@ -32,6 +32,7 @@ class Question(NamedTuple):
     messages: Messages
     schema: dict[str, Any] | None = None
     """Of the reply."""
+    needs_images: bool = True
 
 
 Asking = Callable[[Submission, str | None], Question]
@@ -61,9 +62,10 @@ def comparing(submission: Submission, extracted: str | None) -> Question:
     reference = _conclusion(reference, None) if "\\boxed" in reference else reference
     response = _conclusion(without_thinking(submission.response).strip(), extracted)
     instructions = prompt("compare").replace("{rounding}", rounding)
-    return Question(
-        quoted(instructions, problem=problem, reference=reference, response=response), _SCHEMA
-    )
+    messages = quoted(instructions, problem=problem, reference=reference, response=response)
+    # Two values are compared as they stand, but what an option stands for may only be drawn.
+    is_option = submission.key.answer_kind == "choice" or reference.strip("()").isalpha()
+    return Question(messages, _SCHEMA, needs_images=is_option or not problem.strip())
 
 
 def wants_exact(submission: Submission) -> bool:
