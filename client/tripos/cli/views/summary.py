@@ -131,8 +131,12 @@ def _spent(usage: Usage) -> str:
         text += f" ({usage.reasoning_tokens:,} reasoning)"
     if usage.cost is not None:
         text += f", cost {usage.cost:,.{2 if usage.cost >= 1 else 4}f}"
-    if usage.unmetered_calls:
+    if usage.estimated_tokens:
+        text += f" ({usage.estimated_tokens:,} tokens are estimated)"
+    elif usage.unmetered_calls:
         text += f" ({count(usage.unmetered_calls, 'call')} reported no usage)"
+    if usage.redrawn:
+        text += f"; {usage.redrawn:,} {'reply' if usage.redrawn == 1 else 'replies'} drawn again"
     if usage.executions:
         text += f"; {count(usage.executions, 'snippet')}, {count(usage.code_errors, 'error')}"
     if usage.code_timeouts:
