@@ -1,13 +1,23 @@
 """The list of commands."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
-from tripos.cli.commands import analysis, control, judging, problems, results, run, services, suite
+from tripos.cli.commands import (
+    analysis,
+    control,
+    errata,
+    judging,
+    problems,
+    results,
+    run,
+    services,
+    suite,
+)
 from tripos.runtime.terminal import say
 from tripos.schema.errors import InputError, TriposError
 
@@ -55,15 +65,22 @@ def _build(arguments: list[str]) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback(epilog="A first run: tripos run demo --model local")(_tripos)
-    for command in _COMMANDS:
-        name = command.__name__.rstrip("_")
-        if name == next((word for word in arguments if not word.startswith("-")), None):
+    words = [word for word in arguments if not word.startswith("-")]
+    _add(app, _COMMANDS, words[:1])
+    group = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help=errata.HELP)
+    _add(group, errata.COMMANDS, words[1:2] if words[:1] == ["errata"] else [])
+    app.add_typer(group, name="errata")
+    return app
+
+
+def _add(app: typer.Typer, commands: Iterable[Callable[..., None]], named: list[str]) -> None:
+    for command in commands:
+        if (name := command.__name__.rstrip("_")) in named:
             from tripos.cli.flags import expand
 
             app.command(name, cls=_Command)(expand(command))
         else:
             app.command(name, help=command.__doc__)(lambda: None)
-    return app
 
 
 def _show_version(wanted: bool) -> None:

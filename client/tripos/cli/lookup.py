@@ -12,6 +12,7 @@ from tripos.local.host import has_runs
 from tripos.local.machine import Machine
 from tripos.runtime import logs
 from tripos.runtime.settings import Settings
+from tripos.schema.errata import Erratum
 from tripos.schema.errors import InputError
 from tripos.schema.folders import DATABASE, run_of
 from tripos.suites.folders import suite_of
@@ -93,6 +94,13 @@ def every_run(server: str | None, tags: Sequence[str] = ()) -> list[Summary]:
         return []
     with connect(server, Machine()) as client:
         return client.runs(tags=tags)
+
+
+def every_erratum(server: str | None) -> list[Erratum]:
+    if not server and not has_runs(Machine().settings()):
+        return []
+    with connect(server, Machine()) as client:
+        return client.errata()
 
 
 def _summary(client: Client, run: str, key: str, home: Path) -> Summary:

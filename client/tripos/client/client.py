@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from tripos.client import following, sources
+from tripos.client.errata import ErrataCalls
 from tripos.client.runs import RunCalls
 from tripos.client.suites import SuiteCalls
 from tripos.client.transport import Transport
@@ -14,7 +15,7 @@ from tripos.schema.requests import RunRequest
 from tripos.schema.summary import Summary
 
 
-class Client(RunCalls, SuiteCalls):
+class Client(RunCalls, SuiteCalls, ErrataCalls):
     """A connection to a Tripos server. `run` is always a run's id or name.
 
     `api_key` defaults to `TRIPOS_API_KEY`. `timeout` is the seconds of silence after which a

@@ -100,6 +100,8 @@ def announce(submission: Submission) -> Summary:
     else:
         to_go = f", {counts.pending:,} to go" if counts.pending < counts.total else ""
         say(f"{_VERBS.get(submission.outcome, 'Resuming')} run {summary.name}: {size}{to_go}.")
+    if submission.changes:
+        say(submission.changes)
     return summary
 
 

@@ -5,7 +5,7 @@ import uuid
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple, TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import httpx
 from pydantic import BaseModel, ValidationError
@@ -38,6 +38,8 @@ class Submission(NamedTuple):
     summary: Summary
     outcome: str
     """`created`, `resumed`, `extended` or `rejudged`."""
+    changes: str = ""
+    """How the request differs from the stored run that it starts from."""
 
 
 class RunCalls(BaseClient):
@@ -54,14 +56,15 @@ class RunCalls(BaseClient):
             headers={"Idempotency-Key": idempotency_key or uuid.uuid4().hex},
         )
         outcome = response.headers.get("Tripos-Submission", "created")
-        return Submission(self._read(Summary, response.content), outcome)
+        changes = unquote(response.headers.get("Tripos-Changes", ""))
+        return Submission(self._read(Summary, response.content), outcome, changes)
 
     def runs(self, *, tags: Iterable[str] = ()) -> list[Summary]:
         """Every run, or those with the `tags`, as in `step=200` or `step`. Newest first."""
         return self._get(list[Summary], "/v1/runs", tag=list(tags))
 
     def summary(self, run: str) -> Summary:
-        return self._get(Summary, _path(run))
+        return self._get(Summary, run_path(run))
 
     def events(self, run: str) -> Iterator[Summary]:
         """The summary as it changes, across lost connections, until the run is at rest."""
@@ -69,7 +72,7 @@ class RunCalls(BaseClient):
         while True:
             cause: Exception | str = "it keeps closing the event stream"
             try:
-                for event in streams.events(self._chunks(_path(run, "events"))):
+                for event in streams.events(self._chunks(run_path(run, "events"))):
                     if event.event == "summary":
                         summary = self._read(Summary, event.data)
                         yield summary
@@ -87,26 +90,26 @@ class RunCalls(BaseClient):
 
     def pause(self, run: str) -> Summary:
         """Send no more work. The chats in flight finish."""
-        return self._post(Summary, _path(run, "pause"))
+        return self._post(Summary, run_path(run, "pause"))
 
     def resume(self, run: str, budget: Budget | None = None) -> Summary:
-        return self._post(Summary, _path(run, "resume"), budget)
+        return self._post(Summary, run_path(run, "resume"), budget)
 
     def cancel(self, run: str) -> Summary:
-        return self._post(Summary, _path(run, "cancel"))
+        return self._post(Summary, run_path(run, "cancel"))
 
     def retry(self, run: str, *, only_failed: bool = False) -> Summary:
         """Try the failed attempts again, and resume. With `only_failed`, a run that was paused or
         cancelled does no other attempts, and stops again."""
-        path = _path(run, "retry") + ("?only_failed=true" if only_failed else "")
+        path = run_path(run, "retry") + ("?only_failed=true" if only_failed else "")
         return self._post(Summary, path, repeatable=False)
 
     def rejudge(self, run: str, judging: Judging | None = None) -> Summary:
         """Judge the stored responses afresh. The earlier verdicts are kept."""
-        return self._post(Summary, _path(run, "rejudge"), judging, repeatable=False)
+        return self._post(Summary, run_path(run, "rejudge"), judging, repeatable=False)
 
     def delete(self, run: str) -> None:
-        self._transport.send("DELETE", _path(run), repeatable=False)
+        self._transport.send("DELETE", run_path(run), repeatable=False)
 
     def attempts(
         self, run: str, where: AttemptFilter | None = None, *, transcripts: bool = False
@@ -130,44 +133,46 @@ class RunCalls(BaseClient):
         if per_problem is not None:
             params["per_problem"] = per_problem
         return self._download(
-            _path(run, "export"), **params, format=format, transcripts=transcripts
+            run_path(run, "export"), **params, format=format, transcripts=transcripts
         )
 
     def report(self, run: str) -> Iterator[bytes]:
         """One self-contained HTML page, in pieces."""
-        return self._download(_path(run, "report"))
+        return self._download(run_path(run, "report"))
 
     def review(
         self,
         run: str,
         attempt: int,
-        verdict: Literal["correct", "incorrect"] | None,
+        verdict: Literal["correct", "incorrect"] | float | None,
         note: str = "",
         *,
         same_answer: bool = False,
     ) -> Attempt:
         """Override the judge's verdict on the attempt with this `id`, or undo that with None.
+        A number from 0 to 1 gives partial credit.
         With `same_answer`, the decision is for every attempt at the problem with this answer."""
-        path = _path(run, f"attempts/{attempt}/review")
+        path = run_path(run, f"attempts/{attempt}/review")
         if verdict is None:
-            review = same_answer and self._get(Attempt, _path(run, f"attempts/{attempt}")).review
+            review = same_answer and self._get(Attempt, run_path(run, f"attempts/{attempt}")).review
             params = {"decision": review.decision} if review and review.decision else {}
             return self._read(Attempt, self._transport.send("DELETE", path, params=params).content)
-        fields = {"verdict": verdict, "note": note, "same_answer": same_answer}
+        given = "verdict" if isinstance(verdict, str) else "score"
+        fields = {given: verdict, "note": note, "same_answer": same_answer}
         body = checked(ReviewRequest, fields).model_dump_json(exclude_defaults=True)
         return self._read(Attempt, self._transport.send("PUT", path, body=body).content)
 
     def audit(self, run: str, size: int = 200, seed: int = 0) -> Summary:
         """Draw a random sample of the judged attempts, to review blind."""
         request = checked(AuditRequest, {"size": size, "seed": seed})
-        return self._post(Summary, _path(run, "audit"), request)
+        return self._post(Summary, run_path(run, "audit"), request)
 
     def problems(self, run: str, where: ProblemFilter | None = None) -> Iterator[ProblemRow]:
         """Each problem's pass rate and distinct answers, and whether its reference is suspect."""
         params = where.model_dump(exclude_none=True) if where else {}
         for offset in itertools.count(0, MAX_PAGE):
             paging = {"offset": str(offset), "limit": str(MAX_PAGE)}
-            page = self._get(ProblemPage, _path(run, "problems"), **params, **paging)
+            page = self._get(ProblemPage, run_path(run, "problems"), **params, **paging)
             yield from page.problems
             if offset + MAX_PAGE >= page.total:
                 return
@@ -212,7 +217,7 @@ class RunCalls(BaseClient):
         return self._get(list[Dataset], "/v1/datasets")
 
 
-def _path(run: str, action: str = "") -> str:
+def run_path(run: str, action: str = "") -> str:
     if not run or run.startswith(".") or "/" in run:
         raise InputError(f"{run!r} is not a run's name or id.")
     return f"/v1/runs/{quote(run, safe='')}/{action}".removesuffix("/")

@@ -146,6 +146,9 @@ class LocalClient(Client):
         )
         return super().resume_suite(suite, budget)
 
+    def _prepare_to_grade(self) -> None:
+        self._workers.start([])
+
     def _register(self, own_code: Mapping[str, str]) -> None:
         settings = self._host.settings
         new = {

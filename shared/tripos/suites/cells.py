@@ -10,6 +10,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 from tripos.runtime.operator import Operator
 from tripos.schema import limits
+from tripos.schema.errata import Erratum
 from tripos.schema.errors import InputError
 from tripos.schema.fields import Label, Record
 from tripos.schema.options import spellings
@@ -95,6 +96,11 @@ class SuiteRequest(Budget):
     models: list[SuiteModel] = Field(min_length=1, max_length=MAX_CELLS)
     benchmarks: list[SuiteBenchmark] = Field(min_length=1, max_length=MAX_CELLS)
     cells: list[SuiteCell] = Field(default_factory=list, max_length=MAX_CELLS)
+    errata: list[Erratum] = Field(
+        default_factory=list,
+        max_length=limits.MAX_PROBLEMS,
+        description="Errata to import. Like any others, they apply to every run.",
+    )
 
     @field_validator("models", "benchmarks", mode="before")
     @classmethod

@@ -42,6 +42,16 @@ def write_results(folder: Path, suite: Suite, report: Iterable[bytes]) -> None:
     replace(folder / REPORT, report)
 
 
+def write_errata(folder: Path, errata: list[dict[str, object]] | None) -> None:
+    """They are the last key of `resolved.yaml`, whose other keys only a client can write."""
+    from tripos.suites import yaml_text
+
+    with suppress(FileNotFoundError):
+        settings = (folder / RESOLVED).read_bytes().partition(b"\nerrata:")[0].rstrip(b"\n")
+        listed = yaml_text.write({"errata": errata}) if errata else ""
+        replace(folder / RESOLVED, [settings, b"\n", listed.encode()])
+
+
 def remove(home: Path, suite: str) -> None:
     """Files that someone has put beside the reports stay, and so does the folder."""
     if suite_of(folder := place_of(home, suite)):

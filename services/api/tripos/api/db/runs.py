@@ -40,6 +40,10 @@ class Run(Record):
     """As its latest batch's."""
     filters: str | None = None
     """As its latest batch's."""
+    corrected: int = 0
+    """How many of its references errata correct."""
+    dropped: int = 0
+    """How many of its problems errata drop."""
     created_at: float = Field(default_factory=time.time)
     finished_at: float | None = None
     status: RunStatus = "running"

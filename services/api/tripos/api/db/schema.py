@@ -54,6 +54,8 @@ runs = sa.Table(
     sa.Column("returns_to", sa.Text),
     sa.Column("contents", sa.Text),
     sa.Column("filters", sa.Text),
+    sa.Column("corrected", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("dropped", sa.Integer, nullable=False, server_default="0"),
 )
 
 sign_ins = sa.Table(
@@ -96,6 +98,8 @@ problems = sa.Table(
     # The answer key, and its reference as text for people to read.
     sa.Column("reference", sa.Text, nullable=False),
     sa.Column("answer_key", _Json),
+    # The benchmark's own answer key, while an erratum replaces it.
+    sa.Column("source_key", _Json),
     # See `identity.seen`.
     sa.Column("seen", sa.Text),
     sa.Column(
@@ -103,6 +107,16 @@ problems = sa.Table(
     ),
     sa.Index("problems_by_digest", "digest"),
     sa.Column("metadata", _Json),
+)
+
+SOURCE_KEY = sa.func.coalesce(problems.c.source_key, problems.c.answer_key).label("source_key")
+
+errata = sa.Table(
+    "errata",
+    metadata,
+    # As in `problems`.
+    sa.Column("digest", sa.Text, primary_key=True),
+    sa.Column("erratum", _Json, nullable=False),
 )
 
 # Derived from `attempts` in the same transaction, so that a summary reads no attempt.

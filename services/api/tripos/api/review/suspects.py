@@ -30,7 +30,7 @@ class Suspect(NamedTuple):
     models: int
 
 
-class Twin(NamedTuple):
+class Elsewhere(NamedTuple):
     """The same problem in another run."""
 
     run: str
@@ -45,7 +45,7 @@ def find(db: sa.Connection, run: Run, position: int | None = None) -> list[Suspe
     query = query.where(_s.run == run.id, _s.accepted * 2 < _JUDGED)
     if position is not None:
         query = query.where(_s.position == position)
-    lost = {row.position: Twin(run.id, *row) for row in db.execute(query)}
+    lost = {row.position: Elsewhere(run.id, *row) for row in db.execute(query)}
     agreed = {}
     for given in answers.given(db, run.id, lost):
         pool = answers.pools(given)[0]
@@ -60,21 +60,24 @@ def find(db: sa.Connection, run: Run, position: int | None = None) -> list[Suspe
     return sorted(found, key=lambda s: (-s.models, -len(s.pool), s.judged, s.position))
 
 
-def twins(db: sa.Connection, run: str, positions: Collection[int]) -> dict[int, list[Twin]]:
+def in_other_runs(
+    db: sa.Connection, run: str, positions: Collection[int]
+) -> dict[int, list[Elsewhere]]:
     """By text. If a run has one text twice, the same id decides, and then the same reference."""
     ours, theirs = problems.alias("ours").c, problems.alias("theirs").c
     query = (
         sa.select(ours.position, theirs.run, theirs.position, _s.accepted, _JUDGED)
         .where(ours.run == run, ours.position.in_(sa.bindparam("positions")))
         .where(theirs.digest == ours.digest, theirs.run != run)
+        .where(theirs.run.in_(sa.select(schema.runs.c.id)))  # Not where it is dropped.
         .where(_s.run == theirs.run, _s.position == theirs.position)
         .order_by(theirs.id != ours.id, theirs.reference != ours.reference, theirs.position)
     )
-    found: defaultdict[int, dict[str, Twin]] = defaultdict(dict)
+    found: defaultdict[int, dict[str, Elsewhere]] = defaultdict(dict)
     ordered = sorted(positions)
     for start in range(0, len(ordered), _AT_ONCE):
-        for at, *twin in db.execute(query, {"positions": ordered[start : start + _AT_ONCE]}):
-            found[at].setdefault(twin[0], Twin(*twin))
+        for at, *there in db.execute(query, {"positions": ordered[start : start + _AT_ONCE]}):
+            found[at].setdefault(there[0], Elsewhere(*there))
     return {at: list(by_run.values()) for at, by_run in found.items()}
 
 
@@ -91,16 +94,16 @@ def _votes(
     db: sa.Connection, run: Run, agreed: dict[int, SameAnswers]
 ) -> dict[int, tuple[int, int, int]]:
     """For each problem: the models that mostly give this answer, that mostly solve it, and all."""
-    elsewhere = twins(db, run.id, agreed)
-    others = {twin.run for found in elsewhere.values() for twin in found}
+    elsewhere = in_other_runs(db, run.id, agreed)
+    others = {there.run for found in elsewhere.values() for there in found}
     model_of = {other.id: _model(other) for other in runs.where(db, schema.runs.c.id.in_(others))}
     wanted = defaultdict(set)
     for at, found in elsewhere.items():
         elsewhere[at] = [
-            twin for twin in found if twin.judged and model_of[twin.run] != _model(run)
+            there for there in found if there.judged and model_of[there.run] != _model(run)
         ]
-        for twin in elsewhere[at]:
-            wanted[twin.run].add(twin.position)
+        for there in elsewhere[at]:
+            wanted[there.run].add(there.position)
     given = {
         (other, each[0].position): each
         for other, positions in wanted.items()
@@ -109,15 +112,17 @@ def _votes(
     votes = {}
     for at, pool in agreed.items():
         by_model = defaultdict(list)
-        for twin in elsewhere.get(at, ()):
-            by_model[model_of[twin.run]].append(twin)
+        for there in elsewhere.get(at, ()):
+            by_model[model_of[there.run]].append(there)
         alike = right = 0
         for found in by_model.values():
-            judged = sum(twin.judged for twin in found)
-            theirs = [each for twin in found for each in given.get((twin.run, twin.position), ())]
+            judged = sum(there.judged for there in found)
+            theirs = [
+                each for there in found for each in given.get((there.run, there.position), ())
+            ]
             if _count_in(pool, theirs) * 2 > judged:
                 alike += 1
-            elif sum(twin.accepted for twin in found) * 2 > judged:
+            elif sum(there.accepted for there in found) * 2 > judged:
                 right += 1
         votes[at] = alike + 1, right, len(by_model) + 1
     return votes
@@ -129,5 +134,7 @@ def _count_in(pool: SameAnswers, others: Sequence[Given]) -> int:
 
 
 def _model(run: Run) -> str:
-    """Recorded responses that name no model are one model's for each file of them."""
-    return run.settings.model or run.problems_hash
+    """Checkpoints that share a name differ in their tags. Recorded responses that name no model
+    are one model's for each file of them."""
+    tags = sorted(run.settings.tags.items())
+    return repr((run.settings.model or run.problems_hash, tags))

@@ -13,6 +13,7 @@ from tripos.api import pages
 from tripos.api.db import suites
 from tripos.api.db.suites import StoredSuite
 from tripos.api.pages.suite_report import render_suite_report
+from tripos.api.review import errata
 from tripos.api.routes import checks, served
 from tripos.api.routes.bodies import BatchRoute
 from tripos.api.routes.context import Api, Services
@@ -52,7 +53,9 @@ async def submit_suite(request: _Request, api: Api, http: Request, response: Res
 
     def start(db: sa.Connection) -> tuple[StoredSuite, list[str]]:
         planned = plan(db, batch, serving)
-        return control.start(db, planned, api.store.owner, api.settings.home), planned.warnings
+        started = control.start(db, planned, api.store.owner, api.settings.home)
+        errata.take_up(db, request.errata, api.store.owner)
+        return started, planned.warnings
 
     stored, warnings = await asyncio.to_thread(api.store.change, start)
     suite = await asyncio.to_thread(views.of_suite, api.store, stored.id)

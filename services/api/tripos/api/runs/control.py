@@ -1,10 +1,13 @@
 """What a person does to a run: pause, cancel, resume, retry, delete."""
 
+from collections.abc import Callable
+
 import sqlalchemy as sa
 
 from tripos.api.db import derived, runs, schema
 from tripos.api.db.runs import Run
 from tripos.api.db.schema import attempts
+from tripos.api.runs import dropping
 from tripos.api.scheduling import flight
 from tripos.api.scheduling.leases import Owner
 from tripos.api.scoring import tally
@@ -35,33 +38,45 @@ def retry(db: sa.Connection, run: Run) -> None:
 
 def retry_only_failed(db: sa.Connection, run: Run, owner: Owner) -> None:
     """A run that is stopped does its failed attempts and no others, and then stops again."""
-    if not run.counts.failed:
-        return
+    if run.counts.failed:
+        run.message = None
+        start_only(db, run, _a.stage == "failed", owner, lambda: retry(db, run))
+
+
+def start_only(
+    db: sa.Connection,
+    run: Run,
+    which: sa.ColumnElement[bool],
+    owner: Owner,
+    prepare: Callable[[], None] = lambda: None,
+) -> None:
+    """A run that is stopped works on these attempts and no others, and then stops as it was."""
     if owner.abandoned(run):
         run.pause(None)
     was = "paused" if run.judging_only and run.status == "running" else run.returns_to or run.status
-    its = attempts.update().where(_a.run == run.id)
+    its, message = attempts.update().where(_a.run == run.id), run.message
     if not run.returns_to:
         db.execute(its.where(_a.retried).values(retried=None))
-    db.execute(its.where(_a.stage == "failed").values(retried=True))
-    retry(db, run)
+    db.execute(its.where(which).values(retried=True))
+    prepare()
     owner.start(db, run)
-    if run.status == "running" and was in ("paused", "cancelled"):
-        run.returns_to = was
+    if run.status == "running" and was != "running":
+        run.returns_to, run.message = was, message
         runs.save(db, run)
 
 
 def end_retry(db: sa.Connection, run: Run) -> None:
-    """Stop a run that was started only for its failed attempts, once they have ended."""
+    """Stop a run that was started only for some of its attempts, once they have ended."""
     left = sa.exists().where(_a.run == run.id, _a.retried, _a.stage.not_in(["judged", "failed"]))
     if run.returns_to and not db.scalar(sa.select(left)):
-        run.on("cancel" if run.returns_to == "cancelled" else "pause")
+        run.on("cancel" if run.returns_to == "cancelled" else "pause", run.message)
         runs.save(db, run)
 
 
 def delete(db: sa.Connection, run: Run) -> set[str]:
     """Gives the ids to abort: the run's own, and those of the jobs that it had in flight."""
     jobs = flight.jobs(db, [run.id])
+    dropping.restore(db, run)
     its_attempts = sa.select(_a.id).where(_a.run == run.id)
     for table in (
         schema.responses,

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from tripos.api.db import derived, runs, schema, suites
+from tripos.api.db import derived, errata, runs, schema, suites
 from tripos.api.db.runs import Run
-from tripos.api.db.schema import attempts, problems
+from tripos.api.db.schema import SOURCE_KEY, attempts, problems
 from tripos.api.runs import identity
 from tripos.api.runs.batches import Batch
 
@@ -91,8 +91,9 @@ def _as_part(db: sa.Connection, run: Run, batch: Batch) -> Earlier | None:
     unedited = run.problems_hash == batch.problems_hash
     if not (unedited or batch.named or run.source == batch.source):
         return None
-    columns = _p["position", "id", "seen", "subject", "level", "answer_key", "metadata"]
-    rows = db.execute(sa.select(*columns).filter_by(run=run.id)).all()
+    columns = _p["position", "id", "seen", "subject", "level", "metadata"]
+    its = _p.run.in_([run.id, errata.aside(run.id)])
+    rows = db.execute(sa.select(*columns, SOURCE_KEY).where(its)).all()
     positions = _pair(rows, batch)
     if len(positions) < len(rows):
         return None
@@ -104,7 +105,7 @@ def _as_part(db: sa.Connection, run: Run, batch: Batch) -> Earlier | None:
         now = batch.problems[positions[row.position]]
         if (row.subject, row.level) != (now.subject, now.level):
             return None
-        then = identity.given(row.answer_key, row.metadata, batch.judging)
+        then = identity.given(row.source_key, row.metadata, batch.judging)
         corrected += then != identity.given(identity.answer_key(now), now.metadata, batch.judging)
     return Earlier(run, positions, corrected)
 

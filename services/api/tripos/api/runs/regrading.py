@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from tripos.api.db import derived, runs
+from tripos.api.db import derived, errata, runs
 from tripos.api.db.runs import Run
-from tripos.api.db.schema import attempts, grades, problems, steps
+from tripos.api.db.schema import SOURCE_KEY, attempts, grades, problems, steps
 from tripos.api.review import reviews
-from tripos.api.runs import identity
+from tripos.api.runs import dropping, identity
 from tripos.api.scoring import tally
 from tripos.schema.answer_key import AnswerKey
 from tripos.schema.settings import Judging
@@ -27,7 +27,9 @@ class Given(NamedTuple):
 
 def rejudge(db: sa.Connection, run: Run, judging: Judging) -> None:
     """Every stored response waits for a new grade. Old grades and reviews are kept."""
+    dropping.restore(db, run)
     update(db, run, judging, {}, everything=True)
+    dropping.set_aside(db, run)
 
 
 def update(
@@ -38,12 +40,23 @@ def update(
     *,
     everything: bool = False,
 ) -> int:
-    """Give the run this grader, and the problems at these positions these keys. What that leaves
-    out of date is graded again. Gives how many keys changed. The caller saves the run."""
+    """Give the run this grader, and the problems at these positions these keys, as errata correct
+    them. What that leaves out of date is graded again. Gives how many keys changed.
+
+    The caller saves the run.
+    """
     everything = everything or judging != run.judging
-    query = sa.select(*_p["position", "answer_key", "metadata"]).filter_by(run=run.id)
-    old = {at: Given(key, metadata) for at, key, metadata in db.execute(query)}
-    edited = {at: given for at, given in new.items() if given != old[at]}
+    query = sa.select(*_p["position", "answer_key", "metadata"], SOURCE_KEY).filter_by(run=run.id)
+    applying, old, edited, rows = errata.of_run(db, run.id), {}, {}, []
+    for at, key, metadata, source_key in map(tuple, db.execute(query).all()):
+        old[at], source = Given(key, metadata), new.get(at, Given(source_key, metadata))
+        given = Given(errata.corrected(source.answer_key, applying.get(at)), source.metadata)
+        if (given, source.answer_key) != (old[at], source_key):
+            edited[at] = given
+            rows.append(
+                {"at": at, "reference": AnswerKey(**given.answer_key).reference, **given._asdict()}
+                | {"source_key": None if given == source else source.answer_key}
+            )
     digests = {
         at: (identity.given(*old[at], judging), identity.given(*given, judging))
         for at, given in edited.items()
@@ -52,7 +65,8 @@ def update(
     for at, (before, after) in corrected.items():
         reviews.follow_key(db, run.id, at, before, after)
     if edited:
-        _store(db, run, edited)
+        db.execute(problems.update().filter_by(run=run.id, position=sa.bindparam("at")), rows)
+        run.revision += 1
     if stale := old if everything else {at: old[at] for at in corrected}:
         _grade_again(db, run, stale)
         run.change(**runs.part(judging, Judging))
@@ -60,15 +74,6 @@ def update(
         run.gate = run.gate and run.gate.afresh()
         tally.recount(db, run, old if run.tally.get("changed") else stale)
     return len(corrected)
-
-
-def _store(db: sa.Connection, run: Run, edited: Mapping[int, Given]) -> None:
-    rows = [
-        {"at": at, "reference": AnswerKey(**given.answer_key).reference, **given._asdict()}
-        for at, given in edited.items()
-    ]
-    db.execute(problems.update().where(_p.run == run.id, _p.position == sa.bindparam("at")), rows)
-    run.revision += 1
 
 
 def _grade_again(db: sa.Connection, run: Run, stale: Mapping[int, Given]) -> None:

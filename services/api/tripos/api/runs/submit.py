@@ -9,11 +9,11 @@ from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 
-from tripos.api.db import runs, schema
+from tripos.api.db import errata, runs, schema
 from tripos.api.db.runs import Run
 from tripos.api.db.schema import attempts, problems, responses, scores, submissions
 from tripos.api.errors import Conflict
-from tripos.api.runs import control, copies, identity, matching, regrading
+from tripos.api.runs import control, copies, dropping, identity, matching, regrading
 from tripos.api.runs.batches import Batch
 from tripos.api.runs.matching import Earlier, Original
 from tripos.api.runs.regrading import Given
@@ -79,6 +79,9 @@ def carry_on(
         batch.filters,
     )
     run.budget_suite = None
+    if errata.of_run(db, run.id):
+        regrading.update(db, run, run.judging, {})
+        dropping.set_aside(db, run)
     owner.start(db, run)
     gate.begin(db, run)
     return Submitted(run, submission, changes)
@@ -87,6 +90,7 @@ def carry_on(
 def _bring_up_to_date(db: sa.Connection, earlier: Earlier, batch: Batch) -> int:
     """Give the run the batch's grader, order, ids and answer keys. Gives how many keys changed."""
     run, kept = earlier.run, {at: batch.problems[at] for at in earlier.positions.values()}
+    dropping.restore(db, run)
     control.retry(db, run)
     if run.contents == batch.contents and not earlier.rejudges(batch):
         return 0

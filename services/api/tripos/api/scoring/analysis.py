@@ -78,8 +78,8 @@ def detail(db: sa.Connection, run: Run, problem_id: str) -> ProblemDetail:
     query = sa.select(_p.position, _p.metadata).where(_p.run == run.id)
     if not (ours := db.execute(query.where(_p.id == storable(problem_id))).first()):
         raise NotFound(f"Run {run.name} has no problem {storable(problem_id)[:120]!r}.")
-    twins = suspects.twins(db, run.id, [ours.position]).get(ours.position, [])
-    positions = {twin.run: twin.position for twin in twins}
+    elsewhere = suspects.in_other_runs(db, run.id, [ours.position]).get(ours.position, [])
+    positions = {there.run: there.position for there in elsewhere}
     others = runs.where(db, schema.runs.c.id.in_(positions))
     suspected = {suspect.position: suspect for suspect in suspects.find(db, run, ours.position)}
     positions[run.id] = ours.position

@@ -8,6 +8,7 @@ from tripos.schema.summary import AuditReport
 
 
 def of(run: Run, audit: AuditReport | None) -> Iterator[str]:
+    yield from _of_errata(run)
     yield from advice.about(run.settings)
     yield from run.judge_controls.doubts() if run.judge_controls else ()
     model = run.settings.model
@@ -40,3 +41,10 @@ def of(run: Run, audit: AuditReport | None) -> Iterator[str]:
             "The run stopped when its comparison was settled, which tends to overstate the "
             "difference. Finish it before you quote its accuracy."
         )
+
+
+def _of_errata(run: Run) -> Iterator[str]:
+    done = (run.corrected, "reference", "corrected"), (run.dropped, "problem", "dropped")
+    said = [f"{n:,} {noun}{' is' if n == 1 else 's are'} {verb}" for n, noun, verb in done if n]
+    if said:
+        yield f"Errata apply: {', and '.join(said)}."

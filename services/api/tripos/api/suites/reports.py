@@ -23,5 +23,7 @@ def renew(store: Store, home: Path, run: str) -> None:
         except (FileNotFoundError, ValidationError):
             continue
         suite = views.of_suite(store, name, metric)
-        report = render_suite_report(suite, views.resolved(store, name))
+        resolved = views.resolved(store, name)
+        folders.write_errata(folder, resolved.get("errata"))
+        report = render_suite_report(suite, resolved)
         folders.write_results(folder, suite, [report.encode()])

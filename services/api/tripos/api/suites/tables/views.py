@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-from tripos.api.db import runs, suites
+from tripos.api.db import errata, runs, suites
 from tripos.api.db.runs import Run
 from tripos.api.db.suites import StoredCell, StoredSuite
 from tripos.api.errors import NotFound
@@ -38,7 +38,14 @@ def state(store: Store, suite: str) -> SuiteState:
 
 def resolved(store: Store, suite: str) -> Document:
     with store.read() as db:
-        return suites.resolved(db, suites.find(db, suite))
+        found = suites.find(db, suite)
+        applying = {
+            erratum.id: erratum.model_dump(mode="json", exclude={"at"})
+            for run in suites.runs_of(db, found).values()
+            if run.corrected or run.dropped
+            for erratum in errata.of_run(db, run.id).values()
+        }
+        return suites.resolved(db, found) | ({"errata": [*applying.values()]} if applying else {})
 
 
 def of_suite(store: Store, suite: str, metric: str = "accuracy", tags: Tags = ()) -> Suite:

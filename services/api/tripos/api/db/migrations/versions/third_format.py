@@ -4,6 +4,7 @@ from tripos.api.db.migrations.format3 import (
     attempts,
     call_timeouts,
     deep_bodies,
+    errata,
     identities,
     message_parts,
     places,
@@ -22,3 +23,4 @@ def upgrade() -> None:
     scores.upgrade()
     attempts.upgrade()
     identities.upgrade()
+    errata.upgrade()
