@@ -18,18 +18,29 @@ defaults:
   sampling_seed: 1      # each repeat is sent its own seed
   cut_off: wrong        # a reply that reaches max_tokens never scores
 
-# Put in the names under which your server knows the models.
+# Put in the names under which your server knows the models, and the judge model below.
 models:
   - model: base
   - model: ours
     label: ours (RL)
 
+# A benchmark brings its grader and its usual repeats, which `tripos datasets` lists.
 benchmarks:
-  - {source: math-500, label: MATH-500, repeat: 4}
-  # With 30 problems, one attempt each would move by several points from run to run.
-  - {source: aime24, label: AIME 2024, repeat: 32}
+  # With about 30 problems, few attempts each would move by several points from run to run.
   - {source: aime25, label: AIME 2025, repeat: 32}
-  - {source: gsm8k, label: GSM8K}
+  - {source: aime26, label: AIME 2026, repeat: 32}
+  - {source: hmmt25-nov, label: HMMT Nov 2025, repeat: 32}
+  - {source: hmmt26, label: HMMT Feb 2026, repeat: 32}
+  - {source: beyondaime, label: BeyondAIME}
+  - {source: apex25, label: Apex, repeat: 16}
+  - {source: apex-shortlist, label: Apex shortlist}
+  - {source: arxivmath-0526, label: ArXivMath 05/26}
+  # Many of its answers are sentences or families of functions, which need a judge model.
+  - {source: imo-answerbench, label: IMO-AnswerBench, judge_model: judge}
+  - {source: imo-proofbench, label: IMO-ProofBench, judge_model: judge}
+  # These two need models that read pictures.
+  - {source: math-vision, label: MATH-Vision}
+  - {source: mathvista, label: MathVista}
 
 # For all cells together. The suite pauses on reaching it, and goes on when it is raised.
-token_budget: 200_000_000
+token_budget: 500_000_000

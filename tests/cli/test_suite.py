@@ -165,7 +165,7 @@ def test_what_is_written_is_read_back(tmp_path):
     assert suite_yaml.read(tmp_path / "f", None)[0] == document
 
 
-@pytest.mark.parametrize(("name", "size"), [("release", 8), ("agents-on-math", 4)])
+@pytest.mark.parametrize(("name", "size"), [("release", 24), ("agents-on-math", 4)])
 def test_the_examples_are_valid_suites(name, size):
     document, _ = suite_yaml.read(EXAMPLES / f"{name}.yaml", None)
     request = SuiteRequest.model_validate(document)

@@ -17,6 +17,8 @@ ERROR = "harness_error"
 """Why that program got no response, in which case the attempt is `failed`."""
 USAGE = "harness_usage"
 """What the response cost, as the fields of a `Usage`."""
+HUMAN_SCORE = "human_score"
+"""How people rated the response, from 0 to 1."""
 CLUSTER = "cluster"
 """Problems that share it, such as translations of one problem, count as one in an interval."""
 IMAGES_LEFT_OUT = "images_left_out"
@@ -25,6 +27,11 @@ REPEATS = "_repeats"
 """In a problem's metadata, a list with what differs from one of its repeats to the next."""
 
 _TOKEN_LIMIT = ("length", "max_tokens", "model_length", "max_output_tokens", "MAX_TOKENS")
+# A provider's filter or fault ended the reply. Anthropic's `refusal` is its classifier's doing.
+_NOT_THE_MODELS = (
+    *("content_filter", "refusal", "error", "abort"),
+    *("SAFETY", "RECITATION", "PROHIBITED_CONTENT", "BLOCKLIST"),
+)
 
 
 def of_problem(repeats: Sequence[dict[str, Any]]) -> dict[str, Any]:
@@ -48,9 +55,16 @@ def is_cut_off(metadata: Mapping[str, Any]) -> bool:
     return metadata.get(FINISH_REASON, metadata.get("stop_reason")) in _TOKEN_LIMIT
 
 
+def failure(metadata: Mapping[str, Any]) -> str | None:
+    """Why a recorded response is not the model's own doing, if it is not."""
+    if cause := metadata.get(ERROR):
+        return str(cause)[:1000]
+    ended = metadata.get(FINISH_REASON, metadata.get("stop_reason"))
+    return f"the provider ended the reply with `{ended}`" if ended in _NOT_THE_MODELS else None
+
+
 def error_of(metadata: Mapping[str, Any], repeat: int) -> str | None:
-    error = of_repeat(metadata, repeat).get(ERROR)
-    return str(error) if error else None
+    return failure(of_repeat(metadata, repeat))
 
 
 def usage_of(metadata: Mapping[str, Any]) -> dict[str, Any] | None:

@@ -8,12 +8,11 @@ from tripos.problems.entries import ids, read_entries
 from tripos.problems.entries.attempts import mark_unanswered
 from tripos.problems.entries.entry import Entry
 from tripos.problems.entries.metadata import for_each_response
-from tripos.problems.notes import failure
 from tripos.problems.pictures import BadPicture
 from tripos.problems.rows import Reading, Row
 from tripos.schema.errors import InputError
 from tripos.schema.image import Image
-from tripos.schema.metadata import is_cut_off
+from tripos.schema.metadata import failure, is_cut_off
 from tripos.schema.problem import GradeItem
 
 _REPEATS_SHOWN = 20

@@ -8,7 +8,6 @@ from typing import Any
 from tripos.problems import limits
 from tripos.problems.entries.entry import Entry
 from tripos.problems.layouts.base import PerResponse, without
-from tripos.problems.notes import HUMAN_SCORE, failure
 from tripos.problems.rows import Damaged, Reading
 from tripos.schema import metadata
 from tripos.schema.fields import storable
@@ -44,12 +43,12 @@ def for_each_response(entry: Entry, reading: Reading) -> list[dict[str, Any]]:
                     each[storable(name)] = one
         else:
             shared[storable(name)] = kept
-    if isinstance(rating := shared.get(HUMAN_SCORE), str):  # A table holds it as text.
+    if isinstance(rating := shared.get(metadata.HUMAN_SCORE), str):  # A table holds it as text.
         with suppress(ValueError):
-            shared[HUMAN_SCORE] = _as_json(float(rating), 0)
+            shared[metadata.HUMAN_SCORE] = _as_json(float(rating), 0)
     notes = [shared | each for each in own]
     for each in notes if entry.recorded else ():
-        if cause := failure(each):
+        if cause := metadata.failure(each):
             each[metadata.ERROR] = cause
             each.pop(metadata.VERDICT, None)
     return notes

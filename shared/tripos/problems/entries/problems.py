@@ -21,7 +21,6 @@ from tripos.problems.entries.entry import Entry
 from tripos.problems.entries.faults import Faults
 from tripos.problems.entries.metadata import for_each_response
 from tripos.problems.limits import MAX_UPLOAD_ROWS, SAMPLE_POOL
-from tripos.problems.notes import HUMAN_SCORE, IMAGES_LEFT_OUT
 from tripos.problems.pictures import BadPicture
 from tripos.problems.rows import Reading, Row
 from tripos.problems.selection import Candidate, Selection
@@ -215,7 +214,7 @@ class _Store:
         if found.mixes_models and self.selection.model in found.models:
             db.execute("DELETE FROM rows WHERE model IS NOT ?", [self.selection.model])
             found.models, found.mixes_models = [str(self.selection.model)], False
-        elif found.mixes_models and HUMAN_SCORE in self.reading.unused:
+        elif found.mixes_models and metadata.HUMAN_SCORE in self.reading.unused:
             # Rated responses are there to measure a judge with, whoever wrote them.
             found.mixes_models = False
             self.reading.warn(
@@ -316,7 +315,7 @@ class _Store:
             responses = [response for entry in entries for response in entry.recorded]
             images, shared = self._images.get(n, []), metadata.of_problem(notes)
             if first.pictures and not images:
-                shared[IMAGES_LEFT_OUT] = len(first.pictures)
+                shared[metadata.IMAGES_LEFT_OUT] = len(first.pictures)
             yield Problem(
                 id=label,
                 problem=first.problem or "",

@@ -26,8 +26,8 @@ from tripos.problems.layouts import (
     visual,
 )
 from tripos.problems.layouts.base import Layout, without
-from tripos.problems.notes import CLUSTER
 from tripos.problems.rows import Reading, Row
+from tripos.schema.metadata import CLUSTER
 
 _LOGS = (inspect, lm_eval, lighteval, opencompass, evalscope, matharena, batches, qwen_math)
 LAYOUTS: tuple[Layout, ...] = (

@@ -6,10 +6,9 @@ from decimal import Decimal
 
 from tripos.problems.layouts import base
 from tripos.problems.layouts.base import Layout, as_map
-from tripos.problems.notes import HUMAN_SCORE
 from tripos.problems.rows import Cells, Reading, Row
 from tripos.problems.values import spoken
-from tripos.schema.metadata import MODEL
+from tripos.schema.metadata import HUMAN_SCORE, MODEL
 
 _JUDGED = re.compile(r"### Problem Statement:\n(.*?)\n### Model Solution:\n(.*)", re.S)
 _FULL_MARKS = {"putnam": 10, "cmo": 21}

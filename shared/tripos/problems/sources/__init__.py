@@ -15,7 +15,6 @@ from tripos.problems.entries.grading import to_grade_items
 from tripos.problems.entries.problems import Gathered, to_problems
 from tripos.problems.formats.folders import stem
 from tripos.problems.layouts.files import file_rows
-from tripos.problems.notes import CLUSTER, IMAGES_LEFT_OUT
 from tripos.problems.rows import OF_RESPONSES, Reading, Row, Warn, listed
 from tripos.problems.selection import Selection
 from tripos.problems.sources import catalog, local
@@ -28,7 +27,7 @@ from tripos.schema.fields import storable
 from tripos.schema.problem import GradeItem, Problem
 from tripos.schema.solvers import RECORDED
 
-_NOTES = (metadata.HARNESS, metadata.VERDICT, metadata.ERROR, metadata.USAGE, CLUSTER)
+_NOTES = (metadata.HARNESS, metadata.VERDICT, metadata.ERROR, metadata.USAGE, metadata.CLUSTER)
 _EVERYTHING = Selection()
 BEFORE_FOLDERS = ("demo", "math", "math-500", "math-17", "gsm8k", "aime24", "aime25")
 
@@ -66,7 +65,7 @@ class Source:
                 f"{model} will solve the log's problems afresh; to judge the log's own "
                 "responses under that name, add --solver recorded"
             )
-        lacking = next((p for p in self.problems if IMAGES_LEFT_OUT in p.metadata), None)
+        lacking = next((p for p in self.problems if metadata.IMAGES_LEFT_OUT in p.metadata), None)
         if lacking and not is_recorded and not values.get("no_images"):
             raise InputError(
                 f"{self.name}, problem {lacking.id}: its pictures cannot be had. To solve the "

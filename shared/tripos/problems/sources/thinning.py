@@ -17,7 +17,7 @@ from tripos.problems.rows import Reading, Row
 from tripos.problems.selection import Selection
 from tripos.schema import limits as run_limits
 
-_PLAIN_FIELDS = {"id", "problem", "answer", "solution", "subject", "level"}
+_PLAIN_FIELDS = {"id", "problem", "answer", "solution", "subject", "level", "response", "responses"}
 _SPARE = 1.2
 """Ranks are uniform, so this share of rows beyond the pool's is as good as certain to fill it."""
 

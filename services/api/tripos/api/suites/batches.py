@@ -70,6 +70,8 @@ def _prepare(
     run = run_request(cell)
     column = f"benchmarks[{cell.place[1]}]"
     choice = [getattr(run, name) for name in (*_FILTERS, "dataset", "subsample", "seed")]
+    if run.dataset:  # A benchmark's own settings hold where the cell gives none.
+        choice += [cell.values.get(name) for name in ("repeat", "judge", "no_images", "skip_bad")]
     # Hashing a benchmark takes longer than all the rest, and its cells mostly share it.
     same = id(cell.values.get("problems")), repr(choice), run.is_recorded
     key = cell.key("solver")
