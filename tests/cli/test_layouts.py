@@ -46,6 +46,23 @@ def test_a_log_is_run_under_its_model_and_the_disagreements_are_listed(tripos):
     assert [row["ending"] for row in exported if row["problem_id"] == "3"] == ["truncated"] * 2
 
 
+def test_responses_are_joined_in_run_grade_and_suites(tripos):
+    Path("set.csv").write_bytes("id,problem,answer\na,3²?,9\nb,4²?,16\n".encode("cp1252"))
+    write_rows("ours.jsonl", [{"id": n, "response": r"\boxed{9}"} for n in "ba"])
+    flags = ["set.csv", "--responses", "ours.jsonl", "--encoding", "cp1252"]
+    assert [row["verdict"] for row in tripos("grade", *flags).rows] == ["correct", "incorrect"]
+    ran = tripos("run", *flags, "--json").json
+    assert (ran["accuracy"], ran["settings"]["solver"]) == (0.5, "recorded")
+    assert tripos("export", ran["name"]).rows[0]["problem"] == "3²?"
+    Path("both.yaml").write_text(
+        "models: [ours]\n"
+        "benchmarks: [{source: set.csv, responses: '{model}.jsonl', encoding: cp1252}]"
+    )
+    for file in ("both.yaml", "Results/both/resolved.yaml"):
+        [row] = tripos("suite", file, "--json").json["rows"]
+        assert row["cells"]["set"]["accuracy"] == 0.5
+
+
 def test_a_dry_run_names_the_layout_and_the_unused_columns(tripos):
     shown = tripos("run", SAMPLES / "layouts/aqua.jsonl", "--dry-run").out
     assert "Layout: multiple choice." in shown

@@ -305,6 +305,14 @@ class FileOptions(Request):
     split: Annotated[str | None, Option(metavar="NAME", in_forms=False)] = Field(
         None, description="The split of an hf: data set."
     )
+    encoding: Annotated[str | None, Option(metavar="NAME", unset="detected")] = Field(
+        None,
+        max_length=40,
+        description="A text file's encoding, such as windows-1250, where the guess is wrong.",
+    )
+    responses: Annotated[str | None, Option(metavar="FILE", in_forms=False)] = Field(
+        None, description="Recorded responses to judge, joined to the source's problems by id."
+    )
 
 
 class RunSettings(Limits, Judging, Solving):
