@@ -79,7 +79,7 @@ def fill(home: Path, made_up: MadeUp, begun: Sequence[str] = ()) -> None:
             flight.put_back(db, begun)  # An API that began them has left a few jobs in Redis.
         while True:
             with store.write() as db:
-                orders = feed.turn(db, store.owner, feed.News(status, results))
+                orders = feed.turn(db, store.owner, feed.TurnInput(status, results))
             if not (results := [made_up.result(job) for job in orders.urgent + orders.jobs]):
                 return
 

@@ -165,7 +165,7 @@ async def test_steps_arrive_before_the_next_call_and_an_abandoned_job_comes_back
         for r in steps
     }
     assert made == {(0, "one", 1), (1, "two", 2)}
-    assert last.outcome == Returned(blame="none")
+    assert last.outcome == Returned(suspicion="none")
 
 
 async def test_each_model_has_its_own_slots(broker):

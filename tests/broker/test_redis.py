@@ -135,7 +135,7 @@ async def test_the_first_signal_drains_and_the_second_gives_the_jobs_back(
     worker.terminate()
     assert worker.wait(30) == 0
     back = (await broker.receive(9, 0))[-1].result
-    assert (back.ticket.job, back.outcome) == ("b", Returned(blame="none"))
+    assert (back.ticket.job, back.outcome) == ("b", Returned(suspicion="none"))
 
 
 async def test_being_killed_while_draining_is_no_strike(broker, spawn):

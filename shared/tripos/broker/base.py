@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tripos.broker.images import ImageCache
 from tripos.broker.pacing import Pacer
 from tripos.schema.errors import TriposError
-from tripos.schema.jobs import Blame, Held, Job, Lane, Outcome, Progress, Result, Returned
+from tripos.schema.jobs import Held, Job, Outcome, Progress, Queue, Result, Returned, Suspicion
 from tripos.schema.status import Status, WorkerInfo
 
 Handler = Callable[[Job], Awaitable[Outcome]]
@@ -25,20 +25,20 @@ class Delivery(NamedTuple):
     result: Result
 
 
-def serving(workers: Iterable[WorkerInfo], lane: Lane) -> list[WorkerInfo]:
-    """The workers that take a lane's jobs: those that name its model, or else any that could
+def serving(workers: Iterable[WorkerInfo], queue: Queue) -> list[WorkerInfo]:
+    """The workers that take a queue's jobs: those that name its model, or else any that could
     call it. So a GPU host's model is not sent to a provider that has never heard of it."""
-    able = [worker for worker in workers if worker.role == lane.role and not worker.draining]
-    if not lane.model:
+    able = [worker for worker in workers if worker.role == queue.role and not worker.draining]
+    if not queue.model:
         return able
-    able = [worker for worker in able if worker.only is None or lane.model in worker.only]
+    able = [worker for worker in able if worker.only is None or queue.model in worker.only]
     ours = [worker for worker in able if not worker.stock]
-    named = [w for w in ours if w.only is not None or lane.model in (w.model, *w.models)]
+    named = [w for w in ours if w.only is not None or queue.model in (w.model, *w.models)]
     return (named or [w for w in ours if w.any_model]) + [w for w in able if w.stock]
 
 
-def slots(status: Status, lane: Lane) -> int:
-    return sum(worker.slots for worker in serving(status.workers, lane))
+def slots(status: Status, queue: Queue) -> int:
+    return sum(worker.slots for worker in serving(status.workers, queue))
 
 
 class Broker(Pacer, ABC):
@@ -57,7 +57,7 @@ class Broker(Pacer, ABC):
 
     @abstractmethod
     async def send(self, jobs: Sequence[Job], *, urgent: bool = False) -> None:
-        """Queue each job in its lane, at the front if `urgent`."""
+        """Put each job in its queue, at the front if `urgent`."""
 
     @abstractmethod
     async def withdraw(self, job_ids: Collection[str]) -> set[str]:
@@ -68,7 +68,7 @@ class Broker(Pacer, ABC):
         """End these jobs, and all jobs of these runs, at once and with no result."""
 
     @abstractmethod
-    async def missing(self, job_ids: Collection[str]) -> dict[str, Blame]:
+    async def missing(self, job_ids: Collection[str]) -> dict[str, Suspicion]:
         """Those that are neither queued nor held by a worker. A job that is missing because it
         has ended has its result among those that `receive` gives."""
 
@@ -88,7 +88,7 @@ class Broker(Pacer, ABC):
 
     @abstractmethod
     async def work(self, worker: WorkerInfo, handler: Handler, stop: asyncio.Event) -> None:
-        """Do up to `worker.slots` jobs of each lane at once, on this event loop. Once `stop` is
+        """Do up to `worker.slots` jobs of each queue at once, on this event loop. Once `stop` is
         set, finish those in hand and return; cancelling gives them back as `Returned`. A handler
         that raises gives `Failed`."""
 
@@ -96,7 +96,7 @@ class Broker(Pacer, ABC):
     async def close(self) -> None: ...
 
     async def ask(self, job: Job, timeout: float) -> Outcome:
-        """Have a job done ahead of its lane's batch work, and wait for it. Raises `TimeoutError`.
+        """Have a job done ahead of its queue's batch work, and wait for it. Raises `TimeoutError`.
         A job that is no longer waited for is aborted."""
         ticket = job.ticket.model_copy(update={"reply_to": self._name})
         async with asyncio.timeout(timeout):
@@ -115,11 +115,11 @@ class Broker(Pacer, ABC):
         try:
             await self.send([job], urgent=True)
             while not (await asyncio.wait([answer], timeout=min(self._lease / 4, 2)))[0]:
-                blame = (await self.missing([job_id])).get(job_id)
-                if blame and was_missing and not answer.done():
+                suspicion = (await self.missing([job_id])).get(job_id)
+                if suspicion and was_missing and not answer.done():
                     await self.forget([job_id])
-                    return Returned(blame=blame)
-                was_missing = blame is not None
+                    return Returned(suspicion=suspicion)
+                was_missing = suspicion is not None
             return answer.result()
         except asyncio.CancelledError:
             # Shielded, because a caller that waits for many may cancel each of them twice.

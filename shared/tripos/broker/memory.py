@@ -11,7 +11,7 @@ from functools import partial
 
 from tripos.broker.base import Broker, Delivery, Handler, serving
 from tripos.broker.runner import Runner
-from tripos.schema.jobs import Blame, Job, Judged, Lane, Result
+from tripos.schema.jobs import Job, Judged, Queue, Result, Suspicion
 from tripos.schema.status import Status, WorkerInfo
 
 _LOOK_SECONDS = 1
@@ -23,11 +23,11 @@ class _Worker:
     info: WorkerInfo
     runner: Runner
     stop: asyncio.Event
-    busy: Counter[Lane] = field(default_factory=Counter)
+    busy: Counter[Queue] = field(default_factory=Counter)
     woken: asyncio.Event = field(default_factory=asyncio.Event)
 
-    def free(self, lane: Lane, _: object) -> None:
-        self.busy[lane] -= 1
+    def free(self, queue: Queue, _: object) -> None:
+        self.busy[queue] -= 1
         self.woken.set()
 
 
@@ -36,7 +36,7 @@ class MemoryBroker(Broker):
 
     def __init__(self) -> None:
         super().__init__(lease=math.inf)
-        self._queues: defaultdict[Lane, OrderedDict[str, Job]] = defaultdict(OrderedDict)
+        self._queues: defaultdict[Queue, OrderedDict[str, Job]] = defaultdict(OrderedDict)
         self._workers: list[_Worker] = []
         self._results: dict[str, tuple[Result, asyncio.Event]] = {}
         self._receipts = itertools.count()
@@ -45,20 +45,20 @@ class MemoryBroker(Broker):
     async def send(self, jobs: Sequence[Job], *, urgent: bool = False) -> None:
         held = self._held()
         for job in reversed(jobs) if urgent else jobs:
-            if job.ticket.job not in held and job.ticket.job not in self._queues[job.lane]:
+            if job.ticket.job not in held and job.ticket.job not in self._queues[job.queue]:
                 self._put(job, front=urgent)
 
     async def withdraw(self, job_ids: Collection[str]) -> set[str]:
         queues = self._queues.values()
-        return {job for job in job_ids for queue in queues if queue.pop(job, None)}
+        return {job for job in job_ids for waiting in queues if waiting.pop(job, None)}
 
     async def abort(self, ids: Collection[str]) -> None:
-        queued = [job.ticket for queue in self._queues.values() for job in queue.values()]
+        queued = [job.ticket for waiting in self._queues.values() for job in waiting.values()]
         await self.withdraw([each.job for each in queued if each.job in ids or each.run in ids])
         for worker in self._workers:
             worker.runner.abort(ids)
 
-    async def missing(self, job_ids: Collection[str]) -> dict[str, Blame]:
+    async def missing(self, job_ids: Collection[str]) -> dict[str, Suspicion]:
         present = self._held().union(*self._queues.values())
         return {job: "none" for job in job_ids if job not in present}
 
@@ -81,8 +81,8 @@ class MemoryBroker(Broker):
 
     async def status(self) -> Status:
         depths = {"solver": 0, "judge": 0, "results": len(self._results)}
-        for lane, queue in self._queues.items():
-            depths[lane.role] += len(queue)
+        for queue, waiting in self._queues.items():
+            depths[queue.role] += len(waiting)
         workers = [each.runner.describe(draining=each.stop.is_set()) for each in self._workers]
         return Status(workers=workers, queues=depths)
 
@@ -120,21 +120,21 @@ class MemoryBroker(Broker):
         return {job.ticket.job for worker in self._workers for job in worker.runner.jobs()}
 
     def _put(self, job: Job, *, front: bool) -> None:
-        queue = self._queues[job.lane]
-        queue[job.ticket.job] = job
-        queue.move_to_end(job.ticket.job, last=not front)
+        waiting = self._queues[job.queue]
+        waiting[job.ticket.job] = job
+        waiting.move_to_end(job.ticket.job, last=not front)
         for worker in self._workers:
             if worker.info.role == job.role:
                 worker.woken.set()
 
     def _fill(self, worker: _Worker) -> None:
         taking = [each.info for each in self._workers if not each.stop.is_set()]
-        for lane, queue in self._queues.items():
-            if queue and any(info is worker.info for info in serving(taking, lane)):
-                while queue and worker.busy[lane] < worker.info.slots:
-                    worker.busy[lane] += 1
-                    task = worker.runner.start(queue.popitem(last=False)[1])
-                    task.add_done_callback(partial(worker.free, lane))
+        for queue, waiting in self._queues.items():
+            if waiting and any(info is worker.info for info in serving(taking, queue)):
+                while waiting and worker.busy[queue] < worker.info.slots:
+                    worker.busy[queue] += 1
+                    task = worker.runner.start(waiting.popitem(last=False)[1])
+                    task.add_done_callback(partial(worker.free, queue))
 
     def _deliver(self, result: Result) -> asyncio.Event:
         """Gives an event that is set once the result needs nothing more."""

@@ -17,29 +17,29 @@ from tripos.schema.settings import Judging, Prices, Sampling, Shot
 from tripos.schema.usage import Usage
 
 Role = Literal["solver", "judge"]
-Blame = Literal["none", "shared", "alone"]
+Suspicion = Literal["none", "shared", "alone"]
 """Whether a job may have killed its worker: it cannot have, it is one of several, or it must."""
 FATAL_STRIKES = 3
 
 
-class Lane(NamedTuple):
-    """The jobs that share a queue and a worker's slots."""
+class Queue(NamedTuple):
+    """Each model has one, and so have the rules. A worker has its slots once for each."""
 
     role: Role
     model: str | None = None
     """`None` for jobs that call no model, and empty for a judge worker's default model."""
 
 
-RULES = Lane("judge")
+RULES = Queue("judge")
 
 
-def solving_lane(model: str | None) -> Lane:
-    return Lane("solver", model or None)
+def solving_queue(model: str | None) -> Queue:
+    return Queue("solver", model or None)
 
 
-def judging_lane(judging: Judging) -> Lane:
+def judging_queue(judging: Judging) -> Queue:
     """A jury's jobs go to the workers that have its first model."""
-    return Lane("judge", next(iter(judging.judge_models), "")) if judging.may_call_model else RULES
+    return Queue("judge", next(iter(judging.judge_models), "")) if judging.may_call_model else RULES
 
 
 class Ticket(Record):
@@ -90,8 +90,8 @@ class SolveJob(Record):
     """What earlier tries gave to `record_step`, oldest first."""
 
     @property
-    def lane(self) -> Lane:
-        return solving_lane(self.model)
+    def queue(self) -> Queue:
+        return solving_queue(self.model)
 
     @property
     def all_images(self) -> list[str]:
@@ -121,8 +121,8 @@ class JudgeJob(Record):
     """What earlier tries at its one attempt gave to `record_step`, oldest first."""
 
     @property
-    def lane(self) -> Lane:
-        return RULES if self.rules_only else judging_lane(self.judging)
+    def queue(self) -> Queue:
+        return RULES if self.rules_only else judging_queue(self.judging)
 
     @property
     def all_images(self) -> list[str]:
@@ -140,7 +140,7 @@ class Provenance(Record):
     served: Served | None = None
 
 
-class Bulky(Record):
+class Packable(Record):
     """Its long texts can be put in their stored form early: on Redis the workers, which are many,
     do that for the API, which is one."""
 
@@ -148,7 +148,7 @@ class Bulky(Record):
     blobs: list[bytes] = Field(default_factory=list)
 
 
-class Solved(Bulky):
+class Solved(Packable):
     kind: Literal["solved"] = "solved"
     response: Text
     messages: list[Message]
@@ -210,7 +210,7 @@ class Blocked(Record):
     """Only what this try spent; the API adds up the tries."""
 
 
-class Progress(Bulky):
+class Progress(Packable):
     """Steps of a job that is still under way."""
 
     kind: Literal["progress"] = "progress"
@@ -230,14 +230,14 @@ class Returned(Record):
     """The job was not done, and nobody is doing it."""
 
     kind: Literal["returned"] = "returned"
-    blame: Blame = "none"
+    suspicion: Suspicion = "none"
 
     def strikes(self, before: int) -> int:
-        return before + (self.blame != "none")
+        return before + (self.suspicion != "none")
 
     def failure(self, before: int) -> Failed | None:
         """Only a job that was alone is ever found guilty, so its neighbours never fail with it."""
-        if self.blame != "alone" or (deaths := self.strikes(before)) < FATAL_STRIKES:
+        if self.suspicion != "alone" or (deaths := self.strikes(before)) < FATAL_STRIKES:
             return None
         return Failed(
             error=f"Its worker died {deaths} times, the last time with no other job in hand."

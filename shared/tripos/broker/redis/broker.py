@@ -21,7 +21,7 @@ from tripos.broker.redis.link import ABORTED, BLOCK_SECONDS, PACE, REPLIES, RESU
 from tripos.broker.redis.monitor import Monitor
 from tripos.broker.redis.process import WorkerProcess
 from tripos.broker.redis.publisher import RedisPublisher
-from tripos.schema.jobs import RULES, Blame, Job, Result, Returned, Ticket
+from tripos.schema.jobs import RULES, Job, Result, Returned, Suspicion, Ticket
 from tripos.schema.status import Status, WorkerInfo
 
 log = logging.getLogger(__name__)
@@ -67,8 +67,8 @@ class RedisBroker(Broker):
 
         await self._link.call(abort)
 
-    async def missing(self, job_ids: Collection[str]) -> dict[str, Blame]:
-        def look() -> dict[str, Blame]:
+    async def missing(self, job_ids: Collection[str]) -> dict[str, Suspicion]:
+        def look() -> dict[str, Suspicion]:
             missing, misplaced = self._monitor.jobs(job_ids)
             tickets = filter(None, self._dequeue(misplaced).values())
             RedisPublisher(self._link).write(
@@ -129,7 +129,7 @@ class RedisBroker(Broker):
         for job, is_known in zip(by_id.values(), known, strict=True):
             if not is_known:
                 record = queues.as_rq_job(job, mark, at_front=at_front)
-                records[self._monitor.queue_for(job.lane)].append(record)
+                records[self._monitor.name_for(job.queue)].append(record)
         # So that `rq info` names every queue that a run needs before its first response.
         records.setdefault(queues.name_of(RULES), [])
         with self._redis.pipeline() as pipeline:

@@ -13,7 +13,7 @@ from rq.suspension import WORKERS_SUSPENDED
 from tripos.broker.base import serving
 from tripos.broker.redis import queues
 from tripos.broker.redis.link import DRAINING, EPOCH, RESULTS, Link
-from tripos.schema.jobs import Blame, Lane, Role
+from tripos.schema.jobs import Queue, Role, Suspicion
 from tripos.schema.status import Status, WorkerInfo
 
 _REJOIN_SECONDS = 3
@@ -77,31 +77,31 @@ class Monitor:
         depths = {"solver": 0, "judge": 0, "results": results}
         for key, length in zip(queue_keys, lengths, strict=True):
             name = queues.name_in(key)
-            if lane := Lane("solver") if name == queues.GENERAL else queues.lane_of(name):
-                depths[lane.role] += length
+            if queue := Queue("solver") if name == queues.GENERAL else queues.queue_of(name):
+                depths[queue.role] += length
         self._workers = sorted(workers, key=lambda worker: worker.name)
         self._stock_queues = {name for each in stock for name in each.queues}
         return Status(workers=self._workers, queues=depths, suspended=bool(suspended))
 
-    def queue_for(self, lane: Lane) -> str:
-        """The lane's own, unless only a stock worker on the general queue would do its jobs."""
-        own = queues.name_of(lane)
-        if own in self._stock_queues or any(not w.stock for w in serving(self._workers, lane)):
+    def name_for(self, queue: Queue) -> str:
+        """Its own, unless only a stock worker on the general queue would do its jobs."""
+        own = queues.name_of(queue)
+        if own in self._stock_queues or any(not w.stock for w in serving(self._workers, queue)):
             return own
         return queues.GENERAL if queues.GENERAL in self._stock_queues else own
 
-    def jobs(self, job_ids: Collection[str]) -> tuple[dict[str, Blame], list[str]]:
+    def jobs(self, job_ids: Collection[str]) -> tuple[dict[str, Suspicion], list[str]]:
         """Those that are missing, and those that are queued where nobody will do them."""
         now = time.monotonic()
         since_outage = now - self._disturbed_at()
-        missing: dict[str, Blame] = {}
+        missing: dict[str, Suspicion] = {}
         misplaced = []
         held = {job for worker in read_workers(self._link) for job in worker.jobs}
         for job in self._read_jobs([job for job in job_ids if job not in held]):
             ours = job.holder.startswith(queues.OUR_WORKERS)
             if job.in_queue:
-                lane = queues.lane_of(job.meta.get("queue", ""))
-                if job.stale or lane is None or job.origin != self.queue_for(lane):
+                queue = queues.queue_of(job.meta.get("queue", ""))
+                if job.stale or queue is None or job.origin != self.name_for(queue):
                     misplaced.append(job.id)
             elif job.status in ("", "finished") or (job.status == "queued" and job.stale):
                 if since_outage > min(self._lease, _REJOIN_SECONDS):
@@ -181,11 +181,11 @@ def _texts(fields: list[bytes | None]) -> list[str]:
 
 
 def _describe_stock(worker: WorkerRecord) -> Iterator[WorkerInfo]:
-    lanes = list(filter(None, map(queues.lane_of, worker.queues)))
+    named = list(filter(None, map(queues.queue_of, worker.queues)))
     general = queues.GENERAL in worker.queues
     for role in get_args(Role):
-        if general or any(lane.role == role for lane in lanes):
-            models = [lane.model for lane in lanes if lane.role == role and lane.model]
+        if general or any(queue.role == role for queue in named):
+            models = [queue.model for queue in named if queue.role == role and queue.model]
             yield WorkerInfo(
                 name=f"{role}-rq-{worker.name}",
                 role=role,

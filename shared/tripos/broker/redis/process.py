@@ -21,7 +21,7 @@ from tripos.broker.redis.publisher import RedisPublisher
 from tripos.broker.redis.slots import Slots
 from tripos.broker.redis.worker import QueueWorker
 from tripos.broker.runner import Runner
-from tripos.schema.jobs import Held, Job, Lane, Result, solving_lane
+from tripos.schema.jobs import Held, Job, Queue, Result, solving_queue
 from tripos.schema.status import WorkerInfo
 
 log = logging.getLogger(__name__)
@@ -49,9 +49,9 @@ class WorkerProcess:
         self._publisher = RedisPublisher(link)
         self._runner = Runner(info, handler, self._publisher)
         self._loop = asyncio.get_running_loop()
-        self._workers: dict[Lane, QueueWorker] = {}
+        self._workers: dict[Queue, QueueWorker] = {}
         self._numbers = itertools.count(1)
-        self._served: set[Lane] = set()
+        self._served: set[Queue] = set()
         self._heard_at = self._loop_seen = time.monotonic()
         self._taking_from = -math.inf
 
@@ -71,23 +71,23 @@ class WorkerProcess:
         return self._runner.describe(draining=self._is_ending())
 
     def needs(self, worker: QueueWorker) -> bool:
-        if self.slots.jobs(worker.lane):
+        if self.slots.jobs(worker.queue):
             return True
         recent = time.monotonic() - worker.used_at < _IDLE_SECONDS
-        return not self._is_ending() and (recent or worker.lane in self._own_lanes())
+        return not self._is_ending() and (recent or worker.queue in self._own_queues())
 
-    def wait_for_room(self, lane: Lane) -> bool:
+    def wait_for_room(self, queue: Queue) -> bool:
         """Waits only a moment, and says whether to take a job."""
-        if not self._may_take(lane):
+        if not self._may_take(queue):
             time.sleep(_LOOK_SECONDS)
-        return self.slots.wait_for_room(lane) and self._may_take(lane)
+        return self.slots.wait_for_room(queue) and self._may_take(queue)
 
     def take(self, worker: QueueWorker, record: rq.job.Job) -> bool:
         """Hand a job to the event loop, and say whether it is to be done."""
         # If Redis fails here, the dispatcher finds the job missing.
         with suppress(BrokerDown, RedisError):
             if ticket := queues.ticket_of(record):
-                alone = self.slots.occupy(worker.lane, ticket)
+                alone = self.slots.occupy(worker.queue, ticket)
                 if job := self._publisher.open(record, ticket, wanted=self._is_fit()):
                     if alone:
                         record.meta["alone"] = True
@@ -108,10 +108,10 @@ class WorkerProcess:
         finally:
             self.slots.release(record.id)
 
-    def _own_lanes(self) -> set[Lane]:
+    def _own_queues(self) -> set[Queue]:
         """These are listened to even when idle, so the process is always listed."""
         role = self._info.role
-        return {Lane(role), solving_lane(self._info.model)} if role == "solver" else {Lane(role)}
+        return {Queue(role), solving_queue(self._info.model)} if role == "solver" else {Queue(role)}
 
     def _is_ending(self) -> bool:
         return self._stop.is_set() or self._abandoned
@@ -120,8 +120,8 @@ class WorkerProcess:
         in_touch = self._taking_from <= time.monotonic() < self._heard_at + self.lease * 0.75
         return in_touch and not (self._is_ending() or self._publisher.down)
 
-    def _may_take(self, lane: Lane) -> bool:
-        return lane in self._served and self._is_fit()
+    def _may_take(self, queue: Queue) -> bool:
+        return queue in self._served and self._is_fit()
 
     async def _join(self) -> None:
         try:
@@ -201,24 +201,26 @@ class WorkerProcess:
 
     def _start_workers(self, queue_names: list[str]) -> None:
         """One for each queue that is ours to serve and has work."""
-        me, own = self.describe(), self._own_lanes()
+        me, own = self.describe(), self._own_queues()
         others = {each.process: each.info for each in read_workers(self.link) if each.info}
         everyone = list((others | {self._name: me}).values())
-        lanes = {*filter(None, map(queues.lane_of, queue_names)), *own}
-        self._served = {lane for lane in lanes if any(w is me for w in serving(everyone, lane))}
-        unheard = [lane for lane in self._served | own if lane not in self._workers]
+        known = {*filter(None, map(queues.queue_of, queue_names)), *own}
+        self._served = {queue for queue in known if any(w is me for w in serving(everyone, queue))}
+        unheard = [queue for queue in self._served | own if queue not in self._workers]
         with self.link.pipeline() as pipeline:
-            for lane in unheard:
-                pipeline.llen(queues.open_queue(self.link, queues.name_of(lane)).key)
+            for queue in unheard:
+                pipeline.llen(queues.open_queue(self.link, queues.name_of(queue)).key)
             depths = pipeline.execute()
-        for lane, depth in zip(unheard, depths, strict=True):
-            if depth or lane in own:
-                self._workers[lane] = QueueWorker(self, lane, f"{self._name}.{next(self._numbers)}")
-                threading.Thread(target=self._work, args=(lane,), daemon=True).start()
+        for queue, depth in zip(unheard, depths, strict=True):
+            if depth or queue in own:
+                self._workers[queue] = QueueWorker(
+                    self, queue, f"{self._name}.{next(self._numbers)}"
+                )
+                threading.Thread(target=self._work, args=(queue,), daemon=True).start()
 
-    def _work(self, lane: Lane) -> None:
+    def _work(self, queue: Queue) -> None:
         try:
             with suppress(RedisError):  # Another worker is started once Redis is back.
-                self._workers[lane].work(logging_level="WARNING")
+                self._workers[queue].work(logging_level="WARNING")
         finally:
-            del self._workers[lane]
+            del self._workers[queue]

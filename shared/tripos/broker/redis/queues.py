@@ -1,16 +1,15 @@
-"""Our lanes and jobs as RQ holds them. All is JSON."""
+"""Our queues and jobs as RQ holds them. All is JSON."""
 
 import logging
 from urllib.parse import quote, unquote
 
+import rq
 from pydantic import ValidationError
-from rq import Queue
-from rq.job import Job as RqJob
 from rq.queue import EnqueueData
 from rq.serializers import JSONSerializer
 
 from tripos.broker.redis.link import Link
-from tripos.schema.jobs import RULES, Failed, Job, Lane, Progress, Result, Role, Solved, Ticket
+from tripos.schema.jobs import RULES, Failed, Job, Progress, Queue, Result, Role, Solved, Ticket
 
 log = logging.getLogger(__name__)
 
@@ -23,45 +22,45 @@ GENERAL = "default"
 OUR_WORKERS = "tripos."
 """How the names of the RQ workers inside a Tripos worker begin."""
 
-_WITHOUT_MODEL = {Lane("solver"): "tripos-solve", RULES: "tripos-rules"}
+_WITHOUT_MODEL = {Queue("solver"): "tripos-solve", RULES: "tripos-rules"}
 _PREFIXES: dict[Role, str] = {"solver": "tripos-solve-", "judge": "tripos-judge-"}
 _FAILURE_SECONDS = 86400
 _OLDEST_REDIS = (6, 2, 0)
 
 
-def name_of(lane: Lane) -> str:
-    if lane.model is None:
-        return _WITHOUT_MODEL[lane]
+def name_of(queue: Queue) -> str:
+    if queue.model is None:
+        return _WITHOUT_MODEL[queue]
     # RQ separates the names of queues with commas, and `rq info` with spaces.
-    return _PREFIXES[lane.role] + quote(lane.model, safe="/:@")
+    return _PREFIXES[queue.role] + quote(queue.model, safe="/:@")
 
 
-def lane_of(name: str) -> Lane | None:
+def queue_of(name: str) -> Queue | None:
     for role, prefix in _PREFIXES.items():
         if name.startswith(prefix):
-            return Lane(role, unquote(name.removeprefix(prefix)))
-    return next((lane for lane, known in _WITHOUT_MODEL.items() if known == name), None)
+            return Queue(role, unquote(name.removeprefix(prefix)))
+    return next((queue for queue, known in _WITHOUT_MODEL.items() if known == name), None)
 
 
-def open_queue(link: Link, name: str) -> Queue:
-    queue = Queue(name, link.redis, serializer=JSONSerializer)
+def open_queue(link: Link, name: str) -> rq.Queue:
+    queue = rq.Queue(name, link.redis, serializer=JSONSerializer)
     queue.redis_server_version = _OLDEST_REDIS  # Otherwise RQ asks, with `INFO`.
     return queue
 
 
 def name_in(key: bytes) -> str:
-    return key.decode(errors="replace").removeprefix(Queue.redis_queue_namespace_prefix)
+    return key.decode(errors="replace").removeprefix(rq.Queue.redis_queue_namespace_prefix)
 
 
 def as_rq_job(job: Job, mark: str, *, at_front: bool) -> EnqueueData:
     """`mark` names the Redis process, so that a job that comes back in a snapshot is known."""
-    return Queue.prepare_data(
+    return rq.Queue.prepare_data(
         FUNCTIONS[job.role],
         args=(job.model_dump(mode="json"),),
         job_id=job.ticket.job,
         # Kept readable, so that a job can be answered without being opened.
         description=job.ticket.model_dump_json(exclude_defaults=True),
-        meta={"mark": mark, "queue": name_of(job.lane)},
+        meta={"mark": mark, "queue": name_of(job.queue)},
         timeout=-1,
         result_ttl=0,
         failure_ttl=_FAILURE_SECONDS,
@@ -69,7 +68,7 @@ def as_rq_job(job: Job, mark: str, *, at_front: bool) -> EnqueueData:
     )
 
 
-def ticket_of(record: RqJob) -> Ticket | None:
+def ticket_of(record: rq.job.Job) -> Ticket | None:
     ticket = ticket_in(record.description)
     if ticket is None:
         log.error("a job that is not Tripos's is dropped", extra={"job": record.id})

@@ -21,7 +21,7 @@ from rq.worker import WorkerStatus
 from tripos.broker.redis.link import BLOCK_SECONDS, Link
 from tripos.broker.redis.queues import name_of
 from tripos.broker.redis.slots import Slots
-from tripos.schema.jobs import Lane
+from tripos.schema.jobs import Queue
 from tripos.schema.status import WorkerInfo
 
 _SUSPENDED_SECONDS = 0.25
@@ -41,7 +41,7 @@ class Process(Protocol):
 
     def needs(self, worker: "QueueWorker") -> bool: ...
 
-    def wait_for_room(self, lane: Lane) -> bool: ...
+    def wait_for_room(self, queue: Queue) -> bool: ...
 
     def take(self, worker: "QueueWorker", record: rq.job.Job) -> bool: ...
 
@@ -58,16 +58,16 @@ class QueueWorker(rq.SimpleWorker):
 
     job_class = _Job
 
-    def __init__(self, process: Process, lane: Lane, name: str) -> None:
+    def __init__(self, process: Process, queue: Queue, name: str) -> None:
         super().__init__(
-            [name_of(lane)],
+            [name_of(queue)],
             name=name,
             connection=process.link.redis,
             serializer=JSONSerializer,
             prepare_for_work=False,
         )
         self.hostname, self.pid = socket.gethostname(), os.getpid()
-        self.lane, self._process = lane, process
+        self.queue, self._process = queue, process
         self.used_at = self._executions_renewed_at = time.monotonic()
         self._suspended = self._began_last = False
 
@@ -75,7 +75,7 @@ class QueueWorker(rq.SimpleWorker):
         """The whole record is written each time, since Redis may have lost it."""
         if self.birth_date is None:
             return
-        jobs = self._process.slots.jobs(self.lane)
+        jobs = self._process.slots.jobs(self.queue)
         idle = WorkerStatus.SUSPENDED if self._suspended else WorkerStatus.IDLE
         ours = {"info": self._process.describe().model_dump_json(), "jobs": json.dumps(jobs)}
         super().heartbeat(math.ceil(self._process.lease), pipeline)
@@ -109,7 +109,7 @@ class QueueWorker(rq.SimpleWorker):
         self, timeout: int | None, max_idle_time: int | None = None
     ) -> tuple[rq.job.Job, rq.Queue] | None:
         while self._process.needs(self):
-            if not self._process.wait_for_room(self.lane):
+            if not self._process.wait_for_room(self.queue):
                 continue
             try:
                 # A job that began has just seen for itself that RQ is not suspended.

@@ -25,7 +25,7 @@ from tripos.schema.jobs import (
     Failed,
     Judged,
     JudgeJob,
-    Lane,
+    Queue,
     Ticket,
 )
 from tripos.schema.problem import GradeItem
@@ -98,7 +98,7 @@ async def _controls(api: Services, items: list[GradeItem], judging: Judging) -> 
     if key in api.passed_controls:
         return api.passed_controls[key][1]
     trial = job(judging, task="controls")
-    await _workers(api, trial.lane)
+    await _workers(api, trial.queue)
     controls = (await _ask(api, trial, problems)).controls
     if controls and not controls.doubts():
         api.passed_controls[key] = time.monotonic() + _CONTROLS_SECONDS, controls
@@ -114,11 +114,11 @@ async def ask(api: Services, blank: JudgeJob, items: list[GradeItem]) -> list[Ju
     """Share the items among the judge workers, and give the outcomes in order."""
     if not items:
         return []
-    lane = blank.lane
-    workers = await _workers(api, lane)
+    queue = blank.queue
+    workers = await _workers(api, queue)
     # The rules use one core of a worker, so even a small request is spread over them all.
     share = min(BATCH, max(_LEAST_BATCH, math.ceil(len(items) / len(workers))))
-    size = share if lane == RULES else 1
+    size = share if queue == RULES else 1
     starts = range(0, len(items), size)
     waiting, done = iter(starts), dict[int, Judged]()
 
@@ -126,7 +126,7 @@ async def ask(api: Services, blank: JudgeJob, items: list[GradeItem]) -> list[Ju
         for at in waiting:
             done[at] = await _ask(api, blank, items[at : at + size])
 
-    at_once = sum(min(w.slots, 2) if lane == RULES else w.slots for w in workers)
+    at_once = sum(min(w.slots, 2) if queue == RULES else w.slots for w in workers)
     asks = [asyncio.create_task(take_turns()) for _ in starts[:at_once]]
     try:
         await asyncio.gather(*asks)
@@ -136,16 +136,16 @@ async def ask(api: Services, blank: JudgeJob, items: list[GradeItem]) -> list[Ju
     return [done[at] for at in starts]
 
 
-async def _workers(api: Services, lane: Lane) -> list[WorkerInfo]:
+async def _workers(api: Services, queue: Queue) -> list[WorkerInfo]:
     status = None if api.store.waits.trouble else api.store.waits.status
     for _ in range(_WORKER_SECONDS * 10):
-        if status and (workers := serving(status.workers, lane)):
+        if status and (workers := serving(status.workers, queue)):
             return workers
         await asyncio.sleep(0.1)
         status = await api.broker.status()
-    if status and (why := why_unserved(status, lane)):
+    if status and (why := why_unserved(status, queue)):
         raise HTTPException(424, f"Judging failed: {why}")
-    which = f"serves {lane.model!r}" if status and status.slots("judge") else "is running"
+    which = f"serves {queue.model!r}" if status and status.slots("judge") else "is running"
     raise Unavailable(f"No judge worker {which}. Start one with `tripos worker judge`.")
 
 

@@ -12,7 +12,7 @@ from tripos.api.runs import matching
 from tripos.api.runs.batches import Batch
 from tripos.broker.base import BrokerDown, slots
 from tripos.schema.errors import InputError
-from tripos.schema.jobs import Provenance, Solved, SolveJob, Ticket, solving_lane
+from tripos.schema.jobs import Provenance, Solved, SolveJob, Ticket, solving_queue
 from tripos.schema.served import Served
 from tripos.schema.settings import Sampling
 from tripos.schema.status import Status
@@ -63,7 +63,7 @@ async def vouched_for(api: Services, name: str) -> Provenance | None:
 
 async def ask(api: Services, models: Collection[str], status: Status) -> dict[str, Served]:
     """For those of the models that a worker serves. Each attempt is checked again as it is made."""
-    served = [model for model in models if slots(status, solving_lane(model))]
+    served = [model for model in models if slots(status, solving_queue(model))]
     return dict(zip(served, await asyncio.gather(*(_ask(api, m) for m in served)), strict=True))
 
 

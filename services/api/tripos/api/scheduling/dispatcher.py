@@ -16,7 +16,7 @@ from tripos.api.runs.reader import Store
 from tripos.api.scheduling import feed, flight
 from tripos.broker.base import Broker, BrokerDown, Delivery
 from tripos.schema.errors import TriposError
-from tripos.schema.jobs import Blame, Held, Job, Lane, Result
+from tripos.schema.jobs import Held, Job, Queue, Result, Suspicion
 from tripos.schema.status import Status
 
 log = logging.getLogger(__name__)
@@ -44,9 +44,9 @@ class Dispatcher:
         self._status, self._status_at = Status(workers=[], queues={}), 0.0
         self._owned: list[str] = []
         self._unsent: dict[bool, list[Job]] = {True: [], False: []}
-        self._back: dict[str, Blame] = {}
+        self._back: dict[str, Suspicion] = {}
         self._to_abort: set[str] = set()
-        self._unserved_since: dict[tuple[str, Lane], float] = {}
+        self._unserved_since: dict[tuple[str, Queue], float] = {}
         self._recalled: set[str] = set()
         self._suspects: set[str] = set()
         self._asked_at = self._caught_up_at = self._swept_at = 0.0
@@ -126,20 +126,20 @@ class Dispatcher:
 
         started, back = time.monotonic(), dict(self._back)
         unserved = [k for k, at in self._unserved_since.items() if started - at > UNSERVED_SECONDS]
-        news = feed.News(self._status, arrived, back, unserved)
-        orders = await self._write(lambda db: feed.turn(db, self._store.owner, news, self._owned))
+        given = feed.TurnInput(self._status, arrived, back, unserved)
+        output = await self._write(lambda db: feed.turn(db, self._store.owner, given, self._owned))
         self._metrics.turned(arrived, time.monotonic() - started)
-        self._back = {job: blame for job, blame in self._back.items() if job not in back}
-        self._follow(orders, {result.ticket.run for result in arrived})
+        self._back = {job: suspicion for job, suspicion in self._back.items() if job not in back}
+        self._follow(output, {result.ticket.run for result in arrived})
         if deliveries is not None and len(deliveries) < RESULTS_AT_ONCE:
             self._caught_up_at = self._asked_at
 
         await self._send()
         if deliveries:
             await self._broker.acknowledge(deliveries)
-        if recall := orders.recall - self._recalled:
+        if recall := output.recall - self._recalled:
             self._back |= dict.fromkeys(await self._broker.withdraw(recall), "none")
-        self._recalled = orders.recall - self._back.keys()
+        self._recalled = output.recall - self._back.keys()
         await self._sweep()
         # With few slots, waiting would leave them idle.
         slots = self._status.slots("solver") or self._status.slots("judge")
@@ -160,16 +160,16 @@ class Dispatcher:
             copies = jobs - {ticket.job for ticket in held}
             self._back |= dict.fromkeys(await self._broker.withdraw(copies), "none")
 
-    def _follow(self, orders: feed.Orders, heard_from: set[str | None]) -> None:
+    def _follow(self, output: feed.TurnOutput, heard_from: set[str | None]) -> None:
         now, waits = time.monotonic(), self._store.waits
-        self._owned = orders.owned
-        self._unsent = {True: orders.urgent, False: orders.jobs}
-        self._to_abort |= orders.abort
-        self._unserved_since = {key: self._unserved_since.get(key, now) for key in orders.unserved}
+        self._owned = output.owned
+        self._unsent = {True: output.urgent, False: output.jobs}
+        self._to_abort |= output.abort
+        self._unserved_since = {key: self._unserved_since.get(key, now) for key in output.unserved}
         waits.heard_at = {
-            run: now if run in heard_from else waits.heard_at.get(run, now) for run in orders.owned
+            run: now if run in heard_from else waits.heard_at.get(run, now) for run in output.owned
         }
-        if orders.released:
+        if output.released:
             self._released.set()
             self._released = asyncio.Event()
 
@@ -209,7 +209,7 @@ class Dispatcher:
             return
         jobs = await self._write(lambda db: flight.jobs(db, self._owned))
         missing = await self._broker.missing(jobs) if jobs else {}
-        if lost := {job: blame for job, blame in missing.items() if job in self._suspects}:
+        if lost := {job: suspicion for job, suspicion in missing.items() if job in self._suspects}:
             log.warning("Sending %d lost jobs again.", len(lost))
             self._metrics.lost.inc(len(lost))
             self._back |= lost
@@ -228,8 +228,8 @@ class Dispatcher:
             log.error("Could not close in order: %s", error)
 
     async def _store_only(self, deliveries: list[Delivery]) -> None:
-        news = feed.News(Status(workers=[], queues={}), [each.result for each in deliveries])
-        await self._write(lambda db: feed.turn(db, self._store.owner, news))
+        given = feed.TurnInput(Status(workers=[], queues={}), [each.result for each in deliveries])
+        await self._write(lambda db: feed.turn(db, self._store.owner, given))
         await self._broker.acknowledge(deliveries)
 
     async def _write(self, work: Callable[[sa.Connection], T]) -> T:

@@ -14,9 +14,18 @@ from tripos.api.runs import control
 from tripos.api.runs.batches import NO_MODEL, default_model
 from tripos.api.scheduling import claims, flight, results
 from tripos.api.scheduling.leases import Owner
-from tripos.api.scheduling.waits import lanes_needed
+from tripos.api.scheduling.waits import queues_needed
 from tripos.broker.base import slots
-from tripos.schema.jobs import RULES, Blame, Job, Lane, Result, Returned, judging_lane, solving_lane
+from tripos.schema.jobs import (
+    RULES,
+    Job,
+    Queue,
+    Result,
+    Returned,
+    Suspicion,
+    judging_queue,
+    solving_queue,
+)
 from tripos.schema.status import Status
 
 WINDOW = 2
@@ -26,19 +35,19 @@ Claim = Callable[[int], Sequence[Job]]
 
 
 @dataclass
-class News:
+class TurnInput:
     """What the dispatcher has learned since its last turn."""
 
     status: Status
     results: Sequence[Result]
-    back: Mapping[str, Blame] = field(default_factory=dict)
+    back: Mapping[str, Suspicion] = field(default_factory=dict)
     """The jobs that were withdrawn or lost, whose attempts wait again."""
-    long_unserved: Collection[tuple[str, Lane]] = ()
+    long_unserved: Collection[tuple[str, Queue]] = ()
     """Those of an earlier turn's `unserved` that have stayed so."""
 
 
 @dataclass
-class Orders:
+class TurnOutput:
     """What the broker must be told once the transaction is committed."""
 
     jobs: list[Job] = field(default_factory=list)
@@ -47,34 +56,36 @@ class Orders:
     """Jobs to take back if they have not started."""
     abort: set[str] = field(default_factory=set)
     """Jobs and runs whose results nobody wants."""
-    unserved: set[tuple[str, Lane]] = field(default_factory=set)
+    unserved: set[tuple[str, Queue]] = field(default_factory=set)
     """Runs that need a model which no worker has."""
     owned: list[str] = field(default_factory=list)
     released: bool = False
 
 
-def turn(db: sa.Connection, owner: Owner, news: News, owned_before: Collection[str] = ()) -> Orders:
-    orders = Orders()
-    named = {result.ticket.run or "" for result in news.results}.union(owned_before)
+def turn(
+    db: sa.Connection, owner: Owner, given: TurnInput, owned_before: Collection[str] = ()
+) -> TurnOutput:
+    output = TurnOutput()
+    named = {result.ticket.run or "" for result in given.results}.union(owned_before)
     held = owner.hold(db, named)
     mine = [run for run in held if run.owner == owner.name]
     # These were deleted, or taken over by a process that does their jobs again or has done them.
-    orders.abort |= named - {run.id for run in held} - {""}
-    orders.abort |= {run.id for run in held if run.id in owned_before and not owner.serves(run)}
+    output.abort |= named - {run.id for run in held} - {""}
+    output.abort |= {run.id for run in held if run.id in owned_before and not owner.serves(run)}
 
-    tickets = flight.tickets(db, [run.id for run in mine], news.back) if news.back else []
-    returned = [Result(ticket=t, outcome=Returned(blame=news.back[t.job])) for t in tickets]
+    tickets = flight.tickets(db, [run.id for run in mine], given.back) if given.back else []
+    returned = [Result(ticket=t, outcome=Returned(suspicion=given.back[t.job])) for t in tickets]
     by_run = defaultdict(list)
-    for result in (*returned, *news.results):
+    for result in (*returned, *given.results):
         by_run[result.ticket.run].append(result)
     for run in held:
         if run.id in by_run:
-            orders.abort |= results.record(db, run, by_run[run.id])
+            output.abort |= results.record(db, run, by_run[run.id])
     if not mine:
-        return orders
+        return output
     for run in mine:
-        _choose_model(db, run, news.status)
-        _check_served(db, run, news, orders)
+        _choose_model(db, run, given.status)
+        _check_served(db, run, given, output)
         if run.returns_to:
             control.end_retry(db, run)
     suites.keep_budgets(db, mine)
@@ -82,17 +93,17 @@ def turn(db: sa.Connection, owner: Owner, news: News, owned_before: Collection[s
     going = [run for run in mine if run.status == "running" and not owner.draining]
     stopping = [run for run in mine if run.status != "running" or owner.draining]
     flying = flight.Flight(db, mine)
-    for lane, wanting in _claims(db, news.status, going, stopping, flying).items():
+    for queue, wanting in _claims(db, given.status, going, stopping, flying).items():
         # With no worker a few jobs still go to Redis, where `rq info` shows which queue needs one.
-        room = slots(news.status, lane) or int(owner.shared)
-        _fill(orders, room, wanting, flying.jobs[lane])
+        room = slots(given.status, queue) or int(owner.shared)
+        _fill(output, room, wanting, flying.jobs[queue])
     for run in stopping:
-        orders.recall |= flight.paid_jobs(db, run)
+        output.recall |= flight.paid_jobs(db, run)
         if not flight.attempts_of(db, run.id):
             owner.release(db, run)
-            orders.released = True
-    orders.owned = [run.id for run in mine if run.owner]
-    return orders
+            output.released = True
+    output.owned = [run.id for run in mine if run.owner]
+    return output
 
 
 def _choose_model(db: sa.Connection, run: Run, status: Status) -> None:
@@ -110,25 +121,25 @@ def _choose_model(db: sa.Connection, run: Run, status: Status) -> None:
     runs.save(db, run)
 
 
-def _check_served(db: sa.Connection, run: Run, news: News, orders: Orders) -> None:
+def _check_served(db: sa.Connection, run: Run, given: TurnInput, output: TurnOutput) -> None:
     """A model that has never answered, and that no worker has, is most likely misspelt. Workers
     that were told to serve only some models expect others to come, so then the run waits."""
-    for lane in lanes_needed(run) if run.status == "running" else ():
-        answered = run.usage.calls if lane.role == "solver" else run.judge_usage.calls
-        if not answered and (why := why_unserved(news.status, lane)):
-            orders.unserved.add((run.id, lane))
-            if (run.id, lane) in news.long_unserved:
+    for queue in queues_needed(run) if run.status == "running" else ():
+        answered = run.usage.calls if queue.role == "solver" else run.judge_usage.calls
+        if not answered and (why := why_unserved(given.status, queue)):
+            output.unserved.add((run.id, queue))
+            if (run.id, queue) in given.long_unserved:
                 run.pause(why)
                 runs.save(db, run)
 
 
-def why_unserved(status: Status, lane: Lane) -> str | None:
-    general = [w for w in status.workers if w.role == lane.role and w.only is None]
-    if slots(status, lane) or all(worker.draining for worker in general):
+def why_unserved(status: Status, queue: Queue) -> str | None:
+    general = [w for w in status.workers if w.role == queue.role and w.only is None]
+    if slots(status, queue) or all(worker.draining for worker in general):
         return None
     offered = ", ".join(dict.fromkeys(model for worker in general for model in worker.models))
     return (
-        f"No endpoint is set for the model {lane.model!r} on any {lane.role} worker: give one "
+        f"No endpoint is set for the model {queue.model!r} on any {queue.role} worker: give one "
         "OPENAI_API_KEY for OpenAI, OPENAI_BASE_URL or --base-url for another server, or an entry "
         "in OAI_CONFIG_LIST." + (f" They have {offered}." if offered else "")
     )
@@ -140,28 +151,28 @@ def _claims(
     going: Sequence[Run],
     stopping: Sequence[Run],
     flying: flight.Flight,
-) -> dict[Lane, list[tuple[Run, Claim]]]:
-    """For each lane, the runs that may have work for it, and how to take that work."""
-    lanes: defaultdict[Lane, list[tuple[Run, Claim]]] = defaultdict(list)
+) -> dict[Queue, list[tuple[Run, Claim]]]:
+    """For each queue, the runs that may have work for it, and how to take that work."""
+    queues: defaultdict[Queue, list[tuple[Run, Claim]]] = defaultdict(list)
     for place, run in enumerate((*going, *stopping)):
         settings, goes = run.settings, place < len(going)
         # A run that names no model is given one by the first worker.
         if goes and run.has_solving_left and (settings.model or status.slots("solver")):
-            lanes[solving_lane(settings.model)].append((run, partial(claims.solve_jobs, db, run)))
+            queues[solving_queue(settings.model)].append((run, partial(claims.solve_jobs, db, run)))
         if run.tally.get("unjudged", 0) <= flying.judging[run.id]:
             continue
         # The rules are free, so the chats that end after a pause still get their verdicts.
         if settings.starts_without_model:
-            lanes[RULES].append((run, partial(claims.rules_jobs, db, run, just_solved=not goes)))
+            queues[RULES].append((run, partial(claims.rules_jobs, db, run, just_solved=not goes)))
         if goes and settings.may_call_model:
-            lanes[judging_lane(settings)].append((run, partial(claims.model_jobs, db, run)))
-    return lanes
+            queues[judging_queue(settings)].append((run, partial(claims.model_jobs, db, run)))
+    return queues
 
 
 def _fill(
-    orders: Orders, room: int, wanting: list[tuple[Run, Claim]], flying: Counter[str]
+    output: TurnOutput, room: int, wanting: list[tuple[Run, Claim]], flying: Counter[str]
 ) -> None:
-    """Each run may have an equal share of the lane's window even when it is full, so that a new
+    """Each run may have an equal share of the queue's window even when it is full, so that a new
     run starts at once. What a run does not use goes to the others."""
     window = room * WINDOW
 
@@ -174,7 +185,7 @@ def _fill(
             return True
         jobs = claim(limit)
         for job in jobs:
-            (orders.urgent if job.ticket.strikes or not flying[run.id] else orders.jobs).append(job)
+            (output.urgent if job.ticket.strikes or not flying[run.id] else output.jobs).append(job)
         flying[run.id] += len(jobs)
         return len(jobs) == limit
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from tripos.api.db.runs import Run
 from tripos.api.db.schema import Stage, attempts
-from tripos.schema.jobs import RULES, Lane, Role, Ticket, judging_lane, solving_lane
+from tripos.schema.jobs import RULES, Queue, Role, Ticket, judging_queue, solving_queue
 
 
 class Stages(NamedTuple):
@@ -37,12 +37,12 @@ class Flight:
     """How much these runs have with the workers."""
 
     def __init__(self, db: sa.Connection, runs: Sequence[Run]) -> None:
-        self.jobs: defaultdict[Lane, Counter[str]] = defaultdict(Counter)
+        self.jobs: defaultdict[Queue, Counter[str]] = defaultdict(Counter)
         self.judging: Counter[str] = Counter()
         """Attempts, of which a job may have several."""
         by_id = {run.id: run for run in runs}
         for run, stage, alone, jobs, count in db.execute(_COUNTS, {"runs": list(by_id)}):
-            self.jobs[_lane(by_id[run], stage, alone)][run] += jobs
+            self.jobs[_queue(by_id[run], stage, alone)][run] += jobs
             self.judging[run] += count if stage == "judging" else 0
 
 
@@ -53,7 +53,7 @@ def jobs(db: sa.Connection, runs: Collection[str]) -> set[str]:
 def paid_jobs(db: sa.Connection, run: Run) -> set[str]:
     """All but those that only the rules judge."""
     rows = db.execute(_JOBS, {"runs": [run.id]})
-    return {job for job, _, stage, alone in rows if _lane(run, stage, alone) != RULES}
+    return {job for job, _, stage, alone in rows if _queue(run, stage, alone) != RULES}
 
 
 def solving(db: sa.Connection, ids: Collection[int]) -> set[str]:
@@ -69,10 +69,10 @@ def tickets(db: sa.Connection, runs: Collection[str], jobs: Collection[str]) -> 
     return list(found.values())
 
 
-def _lane(run: Run, stage: Stage, alone: bool | None) -> Lane:
+def _queue(run: Run, stage: Stage, alone: bool | None) -> Queue:
     if stage == "solving":
-        return solving_lane(run.settings.model)
-    return RULES if run.settings.starts_without_model and not alone else judging_lane(run.settings)
+        return solving_queue(run.settings.model)
+    return RULES if run.settings.starts_without_model and not alone else judging_queue(run.settings)
 
 
 def attempts_of(db: sa.Connection, run: str) -> int:

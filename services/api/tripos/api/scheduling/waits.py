@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from tripos.api.db.runs import Run
 from tripos.broker.base import slots
-from tripos.schema.jobs import RULES, Lane, judging_lane, solving_lane
+from tripos.schema.jobs import RULES, Queue, judging_queue, solving_queue
 from tripos.schema.status import Status
 
 _HELD_UP_SECONDS = 2
@@ -25,10 +25,10 @@ class Waits:
             return self.trouble
         if status.suspended:
             return "The workers are suspended. `rq resume` lets them go on."
-        for lane in lanes_needed(run):
-            if not slots(status, lane):
-                serves = f" that serves {lane.model!r}" if status.slots(lane.role) else ""
-                return f"Waiting for a {lane.role} worker{serves}."
+        for queue in queues_needed(run):
+            if not slots(status, queue):
+                serves = f" that serves {queue.model!r}" if status.slots(queue.role) else ""
+                return f"Waiting for a {queue.role} worker{serves}."
         held = [worker.runs[run.id] for worker in status.workers if run.id in worker.runs]
         if (waits := [wait for wait in held if wait]) and len(waits) == len(held):
             latest = min(waits, key=lambda wait: wait.seconds)
@@ -43,9 +43,9 @@ class Waits:
         return None
 
 
-def lanes_needed(run: Run) -> list[Lane]:
-    lanes = [solving_lane(run.settings.model)] if run.has_solving_left else []
-    return [*lanes, RULES, judging_lane(run.settings)]
+def queues_needed(run: Run) -> list[Queue]:
+    queues = [solving_queue(run.settings.model)] if run.has_solving_left else []
+    return [*queues, RULES, judging_queue(run.settings)]
 
 
 def _span(seconds: float) -> str:
