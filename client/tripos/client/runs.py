@@ -128,7 +128,8 @@ class RunCalls(BaseClient):
         per_problem: int | None = None,
     ) -> Iterator[bytes]:
         """A file of attempts, in pieces. `labels` is the reviewed ones, as a labelled file,
-        `chat` the correct, distinct and uncut transcripts, and `problems` a problem file."""
+        `chat` the correct, distinct and uncut transcripts, `problems` a problem file, and `inspect`
+        a log for Inspect AI."""
         params = where.model_dump(exclude_none=True) if where else {}
         if per_problem is not None:
             params["per_problem"] = per_problem

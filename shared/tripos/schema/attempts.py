@@ -106,7 +106,7 @@ class AttemptFilter(Record):
         return most
 
 
-ExportFormat = Literal["jsonl", "csv", "labels", "chat", "problems"]
+ExportFormat = Literal["jsonl", "csv", "labels", "chat", "problems", "inspect"]
 
 
 class AttemptPage(Record):

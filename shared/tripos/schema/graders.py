@@ -51,6 +51,7 @@ BUILT_IN = {
     "rubric": Traits(
         ("solution", "rubric"), "required", controls="proofs", instruction="proof", solver="direct"
     ),
+    RECORDED: Traits(model="never"),
     "checker": Traits(("checker",), "never", has_check=True),
 }
 BY_FIELD = {"formal_statement": "lean", "checker": "checker", "rubric": "rubric"}
@@ -90,6 +91,8 @@ def implied(settings: BaseModel, problems: Sequence[Problem]) -> dict[str, objec
     found: dict[str, object] = {"judge": name} if name != given["judge"] else {}
     traits = BUILT_IN.get(needed_by(problems) or name, Traits())
     if given["solver"] != RECORDED:
+        if name == RECORDED:
+            raise InputError("--judge recorded keeps a log's grades, so it needs its responses.")
         if traits.solver and "solver" not in settings.model_fields_set:
             found["solver"] = traits.solver
         if traits.instruction and given["template"] is None:

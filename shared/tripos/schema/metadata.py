@@ -25,6 +25,10 @@ IMAGES_LEFT_OUT = "images_left_out"
 """How many pictures the problem has that were not loaded."""
 REPEATS = "_repeats"
 """In a problem's metadata, a list with what differs from one of its repeats to the next."""
+GRADE = "harness_grade"
+"""From a log that Tripos exported: the fields of a `Verdict`, and the `reference` that it had."""
+OURS = "tripos"
+"""Where an exported log keeps what its own format has no place for."""
 
 _TOKEN_LIMIT = ("length", "max_tokens", "model_length", "max_output_tokens", "MAX_TOKENS")
 # A provider's filter or fault ended the reply. Anthropic's `refusal` is its classifier's doing.

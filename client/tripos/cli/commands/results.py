@@ -53,10 +53,11 @@ def tabulate(
 def export(
     run: options.Run,
     format: Annotated[
-        Literal["jsonl", "csv", "labels", "chat", "problems"],
+        Literal["jsonl", "csv", "labels", "chat", "problems", "inspect"],
         typer.Option(
             help="labels: the reviewed attempts, as a labelled file for a judge. chat: the "
-            "correct, distinct and uncut transcripts, as training data. problems: a problem file."
+            "correct, distinct and uncut transcripts, as training data. problems: a problem file. "
+            "inspect: a JSON log for Inspect AI."
         ),
     ] = "jsonl",
     transcripts: Annotated[bool, typer.Option(help="Include the messages.")] = True,

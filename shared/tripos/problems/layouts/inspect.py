@@ -9,6 +9,8 @@ from tripos.problems.formats.folders import Folder
 from tripos.problems.layouts import base
 from tripos.problems.layouts.base import Alternatives, Layout, Unanswered, as_map
 from tripos.problems.rows import Cells, Reading, Row
+from tripos.schema.answer_key import AnswerKey
+from tripos.schema.metadata import GRADE, OURS, VERDICT
 
 _SAMPLE = re.compile(r"samples/(.*)_epoch_(\d+)\.json")
 _OURS = ("id", "problem", "answer", "response", "responses", "context", "options", "images")
@@ -41,7 +43,7 @@ def _rewrite(row: Row, reading: Reading) -> Cells:
     scores = {name: as_map(each).get("value") for name, each in as_map(cells.get("scores")).items()}
     model = as_map(row.beside.get("eval")).get("model") or output.get("model")
     target = cells.get("target")
-    return {
+    found = {
         **base.set_aside(as_map(cells.get("metadata")), "metadata", reading, *_OURS),
         "id": cells.get("id"),
         "problem": _resolved(values.spoken(cells["input"], "user"), cells),
@@ -54,6 +56,22 @@ def _rewrite(row: Row, reading: Reading) -> Cells:
         **base.notes("Inspect", model, base.first_verdict(scores)),
         **base.chosen_score(scores, reading),
     }
+    return _exported(found, cells, reading) if OURS in found else found
+
+
+def _exported(found: Cells, cells: Cells, reading: Reading) -> Cells:
+    """A log that Tripos wrote has each problem's whole answer key, and each response's grade."""
+    key = as_map(as_map(found[OURS]).get("answer_key"))
+    score = as_map(next(iter(as_map(cells.get("scores")).values()), None))
+    grade = as_map(as_map(score.get("metadata")).get(OURS))
+    rest = base.without(found, OURS, GRADE, VERDICT, "answer", "scores")
+    row = base.set_aside(rest, "metadata", reading, *AnswerKey.model_fields) | key
+    if grade and (grade.get("score") or 0) != (value := score.get("value")):
+        reading.warn("some scores were edited after Tripos wrote the log", once="edited scores")
+        grade = grade | {"score": value, "reason": "The score was edited in the log."}
+    return (
+        row | base.notes("Tripos", None, grade.get("verdict")) | ({GRADE: grade} if grade else {})
+    )
 
 
 def _resolved(text: object, cells: Cells) -> object:

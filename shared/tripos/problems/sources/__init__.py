@@ -25,9 +25,13 @@ from tripos.schema import limits, metadata
 from tripos.schema.errors import InputError
 from tripos.schema.fields import storable
 from tripos.schema.problem import GradeItem, Problem
+from tripos.schema.settings import Judging
 from tripos.schema.solvers import RECORDED
 
-_NOTES = (metadata.HARNESS, metadata.VERDICT, metadata.ERROR, metadata.USAGE, metadata.CLUSTER)
+_NOTES = (
+    *(metadata.HARNESS, metadata.VERDICT, metadata.GRADE),
+    *(metadata.ERROR, metadata.USAGE, metadata.CLUSTER),
+)
 _EVERYTHING = Selection()
 BEFORE_FOLDERS = ("demo", "math", "math-500", "math-17", "gsm8k", "aime24", "aime25")
 
@@ -52,6 +56,14 @@ class Source:
     def mixes_models(self) -> bool:
         """Whether it has several models' responses to one problem."""
         return self._found.mixes_models
+
+    @property
+    def _has_grades(self) -> bool:
+        return self.imported and any(
+            metadata.GRADE in metadata.of_repeat(problem.metadata, repeat)
+            for problem in self.problems
+            for repeat in range(len(problem.recorded))
+        )
 
     def completed(self, settings: Mapping[str, Any], warn: Warn | None = None) -> dict[str, Any]:
         """A run's settings, with what the source implies for those that were not given."""
@@ -82,6 +94,10 @@ class Source:
             )
         if is_recorded and model is None and self.imported and len(found.models) == 1:
             values["model"] = found.models[0][: limits.MAX_LABEL_CHARS]
+        # A grader of the user's own, a jury or a review may have decided, and none is at hand.
+        asks_to_judge = any(values.get(name) is not None for name in Judging.model_fields)
+        if is_recorded and not asks_to_judge and self._has_grades:
+            values["judge"] = RECORDED
         if found.subsample is not None:
             # The filters have been applied, and one of their values may have none left in the pool.
             values = {k: v for k, v in values.items() if k not in ("subjects", "levels", "ids")}

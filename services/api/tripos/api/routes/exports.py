@@ -15,11 +15,12 @@ from pydantic import Field
 from tripos.api import pages
 from tripos.api.routes.attempts import AttemptQuery, chunks
 from tripos.api.routes.context import Api, RunRef
-from tripos.api.runs import training
+from tripos.api.runs import inspect_log, training
 from tripos.runtime.csv_safe import cell
 from tripos.schema import limits
 from tripos.schema.attempts import Attempt, ExportFormat
 from tripos.schema.errors import InputError
+from tripos.schema.summary import Summary
 
 router = APIRouter(prefix="/v1/runs/{run}", tags=["attempts"])
 
@@ -36,7 +37,8 @@ class Export(AttemptQuery):
     format: ExportFormat = Field(
         "jsonl",
         description="`labels`: the reviewed attempts, as a labelled file for a judge. `chat`: the "
-        "correct, distinct and uncut transcripts, as training data. `problems`: a problem file.",
+        "correct, distinct and uncut transcripts, as training data. `problems`: a problem file. "
+        "`inspect`: a JSON log for Inspect AI.",
     )
     per_problem: int | None = Field(
         None, ge=1, le=limits.MAX_REPEAT, description="At most so many attempts of each problem."
@@ -46,11 +48,15 @@ class Export(AttemptQuery):
 @router.get(
     "/export",
     response_class=StreamingResponse,
-    responses={200: {"content": {"application/x-ndjson": {}, "text/csv": {}}}},
+    responses={
+        200: {"content": {"application/x-ndjson": {}, "text/csv": {}, "application/json": {}}}
+    },
 )
 def export_run(run: RunRef, wanted: Annotated[Export, Query()], api: Api) -> StreamingResponse:
     """The attempts, one a line."""
-    name, kind = api.store.summary(run).name, wanted.format
+    summary, kind = api.store.summary(run), wanted.format
+    if kind == "inspect":
+        return _inspect_log(summary, wanted, api)
     if wanted.only == "to_audit" and (kind in ("chat", "problems") or wanted.per_problem):
         raise InputError("An audit's sample is exported whole, as `jsonl` or `csv`.")
     if kind == "labels":
@@ -73,8 +79,23 @@ def export_run(run: RunRef, wanted: Annotated[Export, Query()], api: Api) -> Str
     return StreamingResponse(
         chunks(lines(training.at_most(wanted.per_problem, attempts))),
         media_type="text/csv" if kind == "csv" else "application/x-ndjson",
-        headers={"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}.{suffix}"},
+        headers=_saved_as(f"{summary.name}.{suffix}"),
     )
+
+
+def _inspect_log(summary: Summary, wanted: Export, api: Api) -> StreamingResponse:
+    if wanted.model_dump(exclude={"format", "transcripts"}, exclude_defaults=True):
+        raise InputError("A log for Inspect holds the run's score, so it is exported whole.")
+    attempts = api.store.iter_attempts(summary.id, wanted, wanted.transcripts)
+    return StreamingResponse(
+        chunks(inspect_log.pieces(summary, attempts)),
+        media_type="application/json",
+        headers=_saved_as(inspect_log.file_name(summary)),
+    )
+
+
+def _saved_as(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}"}
 
 
 @router.get(
