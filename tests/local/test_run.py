@@ -111,3 +111,13 @@ def test_ctrl_c_keeps_the_chats_in_flight_and_still_stops_the_script(model, how)
         summary = client.summary("sums")
     assert summary.status == "paused"
     assert summary.usage.calls == model.calls == 3 * len(model.chats)
+
+
+def test_a_sweep_of_named_runs_is_titled_after_its_benchmark(client):
+    for step in (100, 200):
+        usual = {"model": "a", "solver": "direct", "tags": {"step": step}}
+        client.run("sums.jsonl", name=f"step-{step}", **usual)
+        client.submit({"problems": sums(9)[6:], "name": f"sent-{step}", **usual})
+        client.wait(f"sent-{step}")
+    titles = {cell["benchmark"] for cell in client.table(tags=["step"]).records()}
+    assert titles == {"sums", "problems"}
