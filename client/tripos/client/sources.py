@@ -90,7 +90,7 @@ def _read(setting: Setting, value: Any) -> Any:
             return values.prices(value)
     if setting.is_always_a_list and isinstance(value, str | int):
         return [value]
-    return value
+    return os.fspath(value) if is_word else value
 
 
 def _unknown(keyword: str, known: Iterable[str]) -> str:
