@@ -12,8 +12,8 @@ from tripos.schema.errors import InputError
 from tripos.schema.requests import RunRequest
 from tripos.schema.settings import Budget, RunSettings
 from tripos.schema.status import Status
-from tripos.suites import resolved as suite_record
 from tripos.suites.cells import CellRequest, SuiteRequest, SuiteSettings, refuse, run_request
+from tripos.suites.resolved import Document, resolved
 
 _FILTERS = [name for name in SuiteSettings.model_fields if name not in RunSettings.model_fields]
 _NAME_CHARS = 90
@@ -31,7 +31,7 @@ class SuiteBatch(NamedTuple):
     name: str
     budget: Budget
     cells: list[CellBatch]
-    resolved: suite_record.Document
+    resolved: Document
     warnings: list[str]
 
 
@@ -56,8 +56,8 @@ def prepare(request: SuiteRequest, operator: Settings, status: Status) -> SuiteB
         }
     refuse(faults)
     budget = Budget(token_budget=request.token_budget, cost_budget=request.cost_budget)
-    resolved = suite_record.resolved({"name": request.name, **budget.model_dump()}, settings)
-    return SuiteBatch(request.name, budget, cells, resolved, list(dict.fromkeys(warnings)))
+    document = resolved({"name": request.name, **budget.model_dump()}, settings)
+    return SuiteBatch(request.name, budget, cells, document, list(dict.fromkeys(warnings)))
 
 
 def _prepare(
