@@ -14,6 +14,7 @@ from tripos.client import streams
 from tripos.client.bodies import body_of
 from tripos.client.calls import BaseClient
 from tripos.client.transport import Backoff
+from tripos.runtime.terminal import warn
 from tripos.schema.analysis import ProblemFilter, ProblemPage, ProblemRow
 from tripos.schema.attempts import Attempt, AttemptFilter, ExportFormat, Verdicts
 from tripos.schema.comparison import Comparison, PairBy
@@ -198,12 +199,18 @@ class RunCalls(BaseClient):
         """A verdict for each item, in order, without making a run."""
         judging = judging or Judging()
         valid = [checked(GradeItem, item) for item in items]
-        size = _GRADE_BATCH_WITH_MODEL if judging.may_call_model else _GRADE_BATCH
+        is_slow = judging.may_call_model or not judging.grader.final_answers
+        size = _GRADE_BATCH_WITH_MODEL if is_slow else _GRADE_BATCH
         chosen = judging.model_dump(exclude_unset=True)
         verdicts: list[Verdict] = []
+        warnings: dict[str, None] = {}
         for start in range(0, len(valid), size):
             request = GradeRequest(items=valid[start : start + size], **chosen)
-            verdicts += self._post(Verdicts, "/v1/grade", request).verdicts
+            graded = self._post(Verdicts, "/v1/grade", request)
+            verdicts += graded.verdicts
+            warnings |= dict.fromkeys(graded.warnings)
+        for text in warnings:
+            warn(text)
         return verdicts
 
     def status(self) -> Status:

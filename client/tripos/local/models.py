@@ -25,7 +25,7 @@ def resolve(endpoints: "Endpoints", name: str | None) -> str:
 def with_judge_model(
     judging: J, endpoints: Callable[[], "Endpoints"], fallback: str | None = None
 ) -> J:
-    """A grader that cannot do without a model takes the `fallback`, and then the default."""
+    """`llm` cannot do without a model, so it takes the `fallback`, and then the default."""
     # Not through Settings, whose import would cost `tripos grade` as much as 200 verdicts.
     names = judging.judge_models or list(filter(None, [os.getenv("TRIPOS_JUDGE_MODEL")]))
     asks = judging.grader.model
@@ -34,6 +34,7 @@ def with_judge_model(
             warn(f"--judge {judging.judge} asks no model, so --judge-model has no effect.")
         names = []
     elif asks == "required" and not names:
+        judging.check_model()
         names = [resolve(endpoints(), fallback)]
     names = list(dict.fromkeys(resolve(endpoints(), name) for name in names))
     settled = names if len(names) > 1 else next(iter(names), None)

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, ConfigDict, Field, JsonValue, field_validat
 
 from tripos.schema import folders, graders, limits, nesting, solvers
 from tripos.schema.answer_key import AnswerKind
+from tripos.schema.errors import InputError
 from tripos.schema.fields import Label, Level, Passage, Record
 from tripos.schema.options import Option
 
@@ -240,6 +241,15 @@ class Judging(Request):
     def may_call_model(self) -> bool:
         asks = self.grader.model
         return asks == "required" or (asks == "optional" and self.judge_model is not None)
+
+    def check_model(self) -> None:
+        """Any fair model can compare two answers, so `llm` falls back on the solver's. Marks for
+        proofs differ from model to model, and a model favours its own."""
+        if self.grader.model == "required" and not (self.judge_model or self.grader.final_answers):
+            raise InputError(
+                f"These problems are graded by {self.judge!r}, which needs a judge model. Give "
+                "--judge-model (`judge_model`), or set TRIPOS_JUDGE_MODEL."
+            )
 
     @property
     def starts_without_model(self) -> bool:

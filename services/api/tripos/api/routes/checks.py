@@ -18,6 +18,7 @@ async def check(api: Services, batches: Iterable[Batch]) -> None:
     checked, status = set(), await api.status() or Status(workers=[], queues={})
     for batch in batches:
         judging = batch.judging
+        judging.check_model()
         same = judging.judge, batch.contents
         if batch.recorded or not status.grader(judging.judge).has_check or same in checked:
             continue

@@ -82,6 +82,7 @@ async def rejudge_run(run: RunRef, api: Api, judging: Judging | None = None) -> 
         problems = list(stored_problems(db, found))
         asked = judging or found.judging
         chosen = settle(asked, problems, api.settings, status, found.settings.model)
+        chosen.check_model()
         graders.check_problems(chosen.judge, status.grader(chosen.judge), problems)
         regrading.rejudge(db, found, chosen)
         owner.start(db, found, judging_only=stopped)

@@ -55,6 +55,7 @@ async def grade(
     client goes away, the work ends."""
     status = await api.status() or Status(workers=[], queues={})
     judging = settle(request, request.items, api.settings, status, api.settings.model)
+    judging.check_model()
     grading = asyncio.create_task(_verdicts(api, request.items, judging))
     leaving = asyncio.create_task(_disconnected(connection))
     try:

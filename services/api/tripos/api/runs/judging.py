@@ -28,7 +28,7 @@ def settle(
     traits = status.grader(name)
     graders.check_settings(name, traits, judging)
     model = None if traits.model == "never" else judging.judge_model or operator.judge_model
-    if traits.model == "required":
+    if traits.model == "required" and traits.final_answers:
         model = model or solver_model
     settled = {"judge": name, "judge_model": model, "judge_code": traits.code}
     return Judging(**runs.part(judging, Judging) | settled)
