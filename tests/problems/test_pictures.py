@@ -177,6 +177,11 @@ def test_a_picture_does_not_stand_in_for_a_question_in_a_column_of_no_known_name
     assert "--field problem=NAME" in refusal(text)
 
 
+def test_a_worked_example_cannot_lose_its_picture():
+    with pytest.raises(InputError, match="a shot cannot have pictures"):
+        load_upload("a", jsonl([row(image=ONE.url)]).encode()).as_shots()
+
+
 def test_rows_that_differ_only_in_their_pictures_are_not_repeats():
     rows = [{"problem": "Which?", "answer": 1, "image": each.url} for each in (ONE, TWO)]
     assert len(load(jsonl(rows))) == 2

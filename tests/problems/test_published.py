@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.problems.saving import delimited, grid, jsonl, load, refusal, warned, write
-from tripos.problems import load_grade_items
+from tests.problems.saving import delimited, errors, grid, jsonl, load, refusal, warned, write
+from tripos.problems import load_grade_items, load_upload
 
 PRIME = "Which is prime?\n\n(A) 21\n(B) 33\n(C) 37"
 STEM = {
@@ -92,7 +92,7 @@ ATTEMPTS = [
         "id": 10 + n,
         "problem_id": "q",
         "repeat": n,
-        "status": "done",
+        "status": "judged",
         "ending": ending,
         "problem": "?",
         "answer": "-x",
@@ -115,3 +115,17 @@ def test_exported_attempts_are_their_problems_repeats(tmp_path, text):
     assert row["metadata"]["source"] == "quiz"
     items = load_grade_items(str(write(tmp_path, {"a": text}) / "a"))
     assert [(str(item.id), item.cut_off) for item in items] == [("10", False), ("11", True)]
+
+
+def test_an_export_keeps_its_typed_reference_and_which_attempts_failed():
+    key = {"answer": None, "any_of": ["1", "2"], "decimal_places": 1}
+    shared = ATTEMPTS[0] | {"answer": "1 or 2", "answer_key": key, "reason": "2 is the reference."}
+    rows = [
+        shared | {"response": ""},
+        shared | {"response": None, "status": "failed", "error": "503"},
+    ]
+    source = load_upload("a", jsonl(rows).encode())
+    [problem] = source.problems
+    assert (problem.answer, problem.any_of, problem.decimal_places) == (None, ["1", "2"], 1)
+    assert errors(source) == [[None, "503"]]
+    assert not [doubt for doubt in source.doubts if "--field" in doubt]

@@ -15,6 +15,7 @@ from tripos.runtime.signals import Stopped, two_stage
 from tripos.runtime.terminal import count, excerpt, say, warn
 from tripos.schema.attempts import AttemptFilter
 from tripos.schema.errors import TriposError
+from tripos.schema.metadata import ERROR
 from tripos.schema.summary import Summary
 
 _VERBS = {"created": "Starting", "extended": "Extending", "rejudged": "Re-judging"}
@@ -115,9 +116,10 @@ def tell_if_unfinished(summary: Summary) -> None:
 
 
 def _explain_failures(client: RunCalls, summary: Summary) -> None:
-    failed = islice(client.attempts(summary.id, AttemptFilter(status="failed")), 1000)
+    failed = list(islice(client.attempts(summary.id, AttemptFilter(status="failed")), 1000))
     errors = Counter(excerpt(attempt.error or "", 300) for attempt in failed)
     say(f"{count(summary.counts.failed, 'attempt')} failed, which the accuracy leaves out:")
     for error, times in errors.most_common(3):
         say(f"  {times} x {error}")
-    say("The same `tripos run`, or `tripos retry`, tries them again.")
+    if not all(ERROR in attempt.metadata for attempt in failed):
+        say("The same `tripos run`, or `tripos retry`, tries them again.")

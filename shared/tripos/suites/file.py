@@ -83,7 +83,7 @@ def read_suite(file: str | os.PathLike[str], *, warn: Warn | None = None) -> Sui
             f"{path} is not a suite file, which has the keys `models` and `benchmarks`."
         )
     try:
-        return _Reader(path, warn).read(document)
+        return _SuiteReader(path, warn).read(document)
     except InputError as error:
         told = (_locate(fault, path, lines) for fault in str(error).split("\n"))
         raise InputError("\n".join(told)) from None
@@ -96,7 +96,7 @@ def _locate(fault: str, path: Path, lines: dict[str, int]) -> str:
     return f"{path}, line {lines[key]}: {fault}" if key else f"{path}: {fault}"
 
 
-class _Reader:
+class _SuiteReader:
     def __init__(self, path: Path, warn: Warn | None) -> None:
         self._path, self._warn = path, warn
         self._folders = [Path(os.path.abspath(path)).parent]
@@ -272,8 +272,7 @@ class _Reader:
     def _shots(self, value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        examples = self._source(value).problems
-        return [{"problem": e.problem, "solution": e.solution or e.reference} for e in examples]
+        return self._source(value).as_shots()
 
     @contextmanager
     def _about(self, key: str) -> Iterator[None]:

@@ -52,10 +52,7 @@ def template(file: str) -> str:
 def shots(source: str) -> list[dict[str, str]]:
     from tripos.problems.sources import load_source
 
-    return [
-        {"problem": example.problem, "solution": example.solution or example.reference}
-        for example in load_source(source, warn=warn).problems
-    ]
+    return load_source(source, warn=warn).as_shots()
 
 
 def _read_prompt(file: Path, flag: str) -> str:

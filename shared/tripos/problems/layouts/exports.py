@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 
-from tripos.problems.layouts.base import Layout, Unanswered
+from tripos.problems.layouts.base import Layout, Unanswered, as_map
 from tripos.problems.rows import Cells, Reading, Row
 from tripos.runtime import csv_safe
 from tripos.schema.metadata import FINISH_REASON
@@ -15,10 +15,18 @@ def _rewrite(row: Row, reading: Reading) -> Cells:
     cells = dict(row.cells)
     if isinstance(cells["repeat"], str):  # It is the CSV.
         cells = {name: _unguarded(value) for name, value in cells.items()}
-        with suppress(ValueError, RecursionError):
-            cells["metadata"] = json.loads(str(cells.get("metadata") or "{}"))
-    if cells["status"] != "done" and not cells.get("response"):
-        cells["response"] = Unanswered(str(cells.get("error") or f"it was {cells['status']}"))
+        for name in ("metadata", "answer_key"):
+            with suppress(ValueError, RecursionError):
+                cells[name] = json.loads(str(cells.get(name) or "{}"))
+    # `answer` is the reference as people read it, such as "1 or 2".
+    key = {k: v for k, v in as_map(cells.pop("answer_key", None)).items() if v is not None}
+    if "answer" in key and cells.get("answer"):
+        del key["answer"]  # The two are the same, unless the user has corrected the plain one.
+    elif key:
+        cells.pop("answer", None)
+    cells |= key
+    if cells["status"] != "judged" and not cells.get("response"):
+        cells["response"] = Unanswered(str(cells.pop("error", "") or f"it was {cells['status']}"))
     return cells | ({FINISH_REASON: "length"} if cells["ending"] == "truncated" else {})
 
 

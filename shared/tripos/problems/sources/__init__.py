@@ -65,6 +65,14 @@ class Source:
             for repeat in range(len(problem.recorded))
         )
 
+    def as_shots(self) -> list[dict[str, str]]:
+        """Its problems as worked examples, which are text alone."""
+        if shown := next((problem for problem in self.problems if problem.images), None):
+            raise InputError(f"{self.name}, problem {shown.id}: a shot cannot have pictures")
+        return [
+            {"problem": p.problem, "solution": p.solution or p.reference} for p in self.problems
+        ]
+
     def completed(self, settings: Mapping[str, Any], warn: Warn | None = None) -> dict[str, Any]:
         """A run's settings, with what the source implies for those that were not given."""
         found, values = self._found, dict(settings)

@@ -62,7 +62,7 @@ def names_a_region(node: Node) -> bool:
 
 def region(node: Node, context: Context) -> tuple[Region, str | None] | None:
     """The set, and its variable if one is named."""
-    reader = _Reader(context)
+    reader = _RegionReader(context)
     try:
         return reader.read(node), reader.variable
     except (_NotARegion, Undefined, NotAFormula):
@@ -88,7 +88,7 @@ def _complement(region: Region) -> Region:
     return _covered([[_BOTTOM, *region, _TOP]], 1)
 
 
-class _Reader:
+class _RegionReader:
     def __init__(self, context: Context) -> None:
         self._evaluator = Evaluator(next(points()), context.allowance)
         self.variable: str | None = None
