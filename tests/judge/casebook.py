@@ -8,6 +8,7 @@ FRAMES = {
     "extraction.txt": "{}",
     "faults.txt": "{}",
     "wider.txt": "{}",
+    "kinds.txt": "{}",
     "comparison.txt": "\\boxed{{{}}}",
 }
 

@@ -8,7 +8,7 @@ from tripos.judge import rules
 
 REPORTED = [
     json.loads(line)
-    for name in ("reported.jsonl", "faults.jsonl")
+    for name in ("reported.jsonl", "faults.jsonl", "kinds.jsonl")
     for line in (FOLDER / name).read_text("utf-8").splitlines()
 ]
 BY_KIND = defaultdict(list)
@@ -26,11 +26,15 @@ def test_written_cases(kind):
 @pytest.mark.parametrize("row", REPORTED, ids=lambda row: row["id"])
 def test_reported_faults(row):
     verdict = rules.judge(row["response"], row["answer"], row["problem"]).verdict
-    assert verdict.verdict == ("correct" if row["correct"] else "incorrect"), verdict.reason
+    right = "correct" if row["correct"] else "incorrect"
+    assert verdict.verdict == ("undecided" if row.get("may_be_undecided") else right), (
+        verdict.reason
+    )
 
 
 @pytest.mark.parametrize("kind", sorted({row["kind"] for row in REPORTED}))
 def test_every_reported_kind_has_right_and_wrong_cases_of_our_own(kind):
+    kind = kind.removesuffix("_refused").replace("space_accepted", "space")
     assert {case.expected in "+~" for case in BY_KIND[kind]} == {True, False}
 
 

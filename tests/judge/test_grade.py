@@ -139,13 +139,15 @@ def test_a_tolerance_is_relative_to_the_reference(answer, reference, tolerance, 
     ("response", "fault"),
     [
         ("So the total is 9. Next we check", "no_answer"),
-        ("We get \\boxed{9}. Hmm, is that so? Let me see: 4 + 5", "no_answer"),
+        ("We get \\boxed{9}. Hmm, is that so? Let me see: 4 +", "no_answer"),
         ("The answer is \\boxed{9}. To see this, add 4 and", None),
         ("\\boxed{9}\n\nQuestion: What is 7 + 8? Adding them, it is", None),
     ],
 )
 def test_a_reply_that_was_cut_off_needs_a_marked_answer_that_it_stands_by(response, fault):
-    assert rules.judge(response, "9", cut_off=True).verdict.fault == fault
+    assert rules.judge(response, "9", cut_off=True, past_thinking=True).verdict.fault == fault
+    assert rules.judge(f"Hm.</think>{response}", "9", cut_off=True).verdict.fault == fault
+    assert rules.judge(response, "9", cut_off=True).verdict.fault == "no_answer"
 
 
 @pytest.mark.parametrize(
@@ -161,4 +163,5 @@ def test_a_reply_that_was_cut_off_needs_a_marked_answer_that_it_stands_by(respon
     ],
 )
 def test_an_explicit_answer_is_marked_and_single(response, answer):
-    assert rules.explicit_answer(response) == answer
+    explicit = rules.explicit_answer(response)
+    assert (explicit and explicit.text) == answer

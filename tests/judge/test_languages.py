@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tripos.judge import languages
-from tripos.judge.asked import Want
+from tripos.judge.features import Feature
 from tripos.judge.languages import Language, Phrases, language_of
 
 FILES = sorted(Path(languages.__file__).parent.glob("*.toml"))
@@ -14,7 +14,9 @@ FILES = sorted(Path(languages.__file__).parent.glob("*.toml"))
 def test_a_language_has_only_known_lists_and_those_that_every_language_needs(path):
     file, language = tomllib.loads(path.read_text("utf-8")), Language((path.stem,))
     assert all(isinstance(getattr(language, name), Phrases) for name in file["phrases"])
-    assert {name.upper() for name in [*file["question"], *file["problem"]]} <= set(Want.__members__)
+    assert {name.upper() for name in [*file["question"], *file["problem"]]} <= set(
+        Feature.__members__
+    )
     assert language.answer.phrases and language.negation.phrases and language.scales
     for table in ("phrases", "question", "problem", "words"):
         assert not any(phrases.search("§") for phrases in language.table(table).values())

@@ -1,6 +1,6 @@
 import pytest
 
-from tripos.schema.thinking import is_opened_by_template, split
+from tripos.schema.thinking import is_closed, split
 
 MARKS = [
     ("<think>", "</think>"),
@@ -24,8 +24,8 @@ def test_each_family_of_marks(opens, closes):
     assert split(f"{opens}Maybe 3.{closes}It is 4.") == ("Maybe 3.", "It is 4.", False)
     assert split(f"Maybe 3.{closes}It is 4.") == ("Maybe 3.", "It is 4.", False)
     assert split(f"{opens}Maybe 3.") == ("Maybe 3.", "", True)
-    assert is_opened_by_template(f"Maybe 3.{closes}It is 4.")
-    assert not is_opened_by_template(f"{opens}Maybe 3.{closes}It is 4.")
+    assert is_closed(f"Maybe 3.{closes}It is 4.")
+    assert not is_closed(f"{opens}Maybe 3.")
 
 
 @pytest.mark.parametrize(
@@ -41,15 +41,15 @@ def test_each_family_of_marks(opens, closes):
     ],
 )
 def test_a_text_without_thinking_is_left_as_it_is(text):
-    assert split(text) == split(text, cut_off=True) == ("", text, False)
-    assert not is_opened_by_template(text)
+    assert split(text) == ("", text, False)
+    assert not is_closed(text)
 
 
 def test_a_reply_cut_off_inside_a_thought_that_the_template_opened_has_no_answer():
     draft = "Maybe \\boxed{3}. Wait,"
-    assert split(draft, cut_off=True, opened=True) == (draft, "", True)
-    assert split(draft, opened=True).answer == draft
-    assert split("Hm.</think>It is 4, as", cut_off=True, opened=True).answer == "It is 4, as"
+    assert split(draft, cut_off=True) == (draft, "", True)
+    assert split(draft).answer == draft
+    assert split("Hm.</think>It is 4, as", cut_off=True).answer == "It is 4, as"
 
 
 def test_only_what_follows_the_last_thought_is_the_answer():
@@ -65,7 +65,7 @@ def test_an_answer_tag_ends_a_thought_that_was_never_closed():
     assert split("<think>I will use <answer> tags for 3, but", cut_off=True).unfinished
 
 
-@pytest.mark.parametrize("draft", ["Okay, so it may be 3", "It is \\boxed{3}. Wait, let me check"])
-def test_a_reply_cut_off_before_any_mark_is_thinking_if_it_reads_like_it(draft):
+@pytest.mark.parametrize("draft", ["Okay, so it may be 3", "It is \\boxed{3}. To check it, expand"])
+def test_a_reply_cut_off_before_any_mark_is_thinking_however_it_reads(draft):
     assert split(draft, cut_off=True) == (draft, "", True)
     assert split(draft).answer == draft

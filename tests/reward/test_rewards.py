@@ -218,3 +218,93 @@ def test_no_completion_raises(completion):
 @pytest.mark.parametrize("text", ["(" * 5000, "9" * 10**5, "9^" * 999 + "9", "-" * 3000 + "8"])
 def test_nor_does_a_huge_one(text):
     assert earns(box(text), "7", "Compute $9-2$.") == 0
+
+
+def earns_in_a_chat(completion, reference="144"):
+    prompt = [{"role": "user", "content": "What is 12 squared?"}]
+    message = [{"role": "assistant", "content": completion}]
+    [score] = reward(prompts=[prompt], completions=[message], answer=[reference])
+    assert compute_score("math", completion, reference) == score
+    return score
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "That gives \\boxed{144}. Let me double-check by expanding the",
+        "That gives \\boxed{144}. Let me double-check.",
+        "That gives \\boxed{144}. To check it, expand",
+        "That gives \\boxed{144}.\n\nExpanding, $(10+2)^2 = 100 + 40",
+        "That gives \\boxed{144}, and then we",
+        "That gives \\boxed{144}. Is that right?",
+        "So the answer is 144. Now, the user also",
+        "I would write <answer>144</answer>. Before that I need",
+        "得到 \\boxed{144}。再检查一下，把",
+    ],
+)
+def test_a_thought_that_the_chat_template_opened_must_be_closed(draft):
+    assert earns_in_a_chat(draft) == 0
+    assert earns_in_a_chat(f"{draft}</think>It is \\boxed{{144}}.") == 1
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "It is \\boxed{144}",
+        "It is $\\boxed{144}$ square units",
+        "\\[\n\\boxed{144}\n\\]\n",
+        "**Answer: 144**",
+        "It is \\boxed{144}. Let me know if you need more!",
+        "It is \\boxed{144}. Indeed, 144/12 = 12.",
+        "Hm.</think>It is \\boxed{144}. To check it, expand",
+    ],
+)
+def test_a_finished_reply_needs_no_thought(reply):
+    assert earns_in_a_chat(reply) == 1
+
+
+def test_thinking_that_a_trainer_has_set_apart_was_closed():
+    message = {"role": "assistant", "reasoning_content": "Hm.", "content": box(7) + " To see it,"}
+    assert reward(prompts=["?"], completions=[[message]], answer=["7"]) == [1]
+
+
+@pytest.mark.parametrize("times", [1, 8000])
+def test_no_length_changes_a_verdict(times):
+    filler = "The steps are as before. " * times
+    for rival, right in [(box(6), box(7)), ("<answer>6</answer>", "<answer>7</answer>")]:
+        assert earns(f"{rival} {filler}{right}", "7") == 0
+        assert earns(rival + f" {right}" * times, "7") == 0
+    assert earns("The answer is 6. " + "The answer is 7. " * times, "7") == 0
+    assert earns(f"{box(7)} Or the answer is 6. {filler}", "7") == 0
+    assert earns(f"{box(7)} I was wrong about that. {filler}", "7") == 0
+    for reply in (f"{box(7)} {filler}", f"{box(7)} " * times, f"The answer is 7.\n{filler}"):
+        assert (grade(reply, "7").verdict, earns(reply, "7")) == ("correct", 1)
+
+
+@pytest.mark.parametrize("spaces", [1, 3901, 10_000])
+def test_a_box_of_spaces_is_no_answer(spaces, caplog):
+    reply = "\\boxed{" + " " * spaces + "}"
+    assert (grade(reply, "7").fault, earns(reply, "7")) == ("no_answer", 0)
+    assert not caplog.records
+
+
+@pytest.mark.parametrize(
+    ("problem", "completion", "reference"),
+    [
+        ("Add the divisors of 15.", "\\boxed{1+3+5+15=24.}\n\n\\boxed{24}", "24"),
+        ("A square has perimeter 28. Find its area.", "\\boxed{s=7}\n\\boxed{49}", "49"),
+        ("If $a+4=9$, what is $2a$?", "\\boxed{a+4=9\\Rightarrow a=5\\Rightarrow 2a=10}", "10"),
+        ("If $a+4=9$, what is $2a$?", "\\boxed{a+4=9,\\quad a=5,\\quad 2a=2\\cdot5=10.}", "10"),
+        ("If $a+4=9$, what is $a$?", "\\boxed{\\text{Since }a+4=9,\\ a=5.}\n\\boxed{5}", "5"),
+        ("If $a+4=9$, what is $a$?", "\\boxed{a=9-4=5}\n<answer>5</answer>", "5"),
+        ("Compute 23.7^2 to 3 significant figures.", "<answer>5.62e+2</answer>", "561.69"),
+        ("Find 2/3 to two decimal places.", box("0.67"), "\\frac23"),
+    ],
+)
+def test_boxed_working_and_a_rounding_that_was_asked_for_earn(problem, completion, reference):
+    assert earns(completion, reference, problem) == 1
+
+
+@pytest.mark.parametrize("rival", ["x=6", "6", "\\text{The answer is } 6"])
+def test_another_value_for_the_unknown_is_no_step(rival):
+    assert earns(f"\\boxed{{{rival}}}\n\nAlso \\boxed{{7}}", "7", "Solve $2x=14$.") == 0

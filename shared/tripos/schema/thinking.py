@@ -58,21 +58,14 @@ _OPENS = re.compile("|".join(family.opens for family in _FAMILIES), re.IGNORECAS
 _CLOSES = re.compile("|".join(family.closes for family in _FAMILIES), re.IGNORECASE)
 _QUOTES = ("`", '"', "'")
 _CALLED = re.compile(r" (?:tag|block|token|section|marker)s?\b")
-# How thinking reads, for a reply that was cut off before any mark: it opens as a person who talks
-# to themselves does, or it stops itself short.
-_MUSING = re.compile(
-    r"\A\s{0,9}(?:(?:Okay|OK|Ok|Alright|All right|Got it|So|Right)[,.]|Hm+\b|Maybe\b|Let me think"
-    r"|(?:First, t|T)he user\b|嗯|好的?，)|(?:\b(?:Wait|Hm+|[Bb]ut wait)|等等)[,.…，]"
-)
 
 
-def split(text: str, *, cut_off: bool = False, opened: bool = False) -> Split:
+def split(text: str, *, cut_off: bool = False) -> Split:
     """Part a reply into its thinking and its answer.
 
     Many chat templates end the prompt with the opening mark, so a closing mark needs none before
-    it. Such a model's reply that was `cut_off` at the token limit may hold no mark at all. Only
-    the caller can know that it began inside a thought, and says so with `opened`. Failing that,
-    such a reply is taken for thinking if it reads like it.
+    it. Such a model's reply that was `cut_off` at the token limit may hold no mark at all, so a
+    cut-off reply is past its thinking only if it closes a thought.
     """
     start, thoughts = 0, []
     if text.startswith(_STARTS) or _may_have_marks(text):
@@ -89,8 +82,7 @@ def split(text: str, *, cut_off: bool = False, opened: bool = False) -> Split:
             thoughts.append(text[start:answer_at])
             start = answer_at
     if not thoughts:
-        is_thought = cut_off and (opened or _MUSING.search(text))
-        return Split(text.strip(), "", True) if is_thought else Split("", text, False)
+        return Split(text.strip(), "", True) if cut_off else Split("", text, False)
     if len(thoughts) == 1 and not text[start:].strip() and (opening := _OPENS.search(thoughts[0])):
         return Split(
             _joined([thoughts[0][opening.start() :]]), text[: opening.start()].strip(), False
@@ -98,13 +90,9 @@ def split(text: str, *, cut_off: bool = False, opened: bool = False) -> Split:
     return Split(_joined(thoughts), text[start:].lstrip(), False)
 
 
-def is_opened_by_template(text: str) -> bool:
-    """Whether a reply closes a thought that it did not open. That shows how its model is served,
-    and so how to read another of its replies that was cut off."""
-    if not _may_have_marks(text):
-        return False
-    closing = next(iter(_marks(_CLOSES, text, 0)), None)
-    return closing is not None and not _OPENS.search(text, 0, closing.start())
+def is_closed(text: str) -> bool:
+    """Whether a reply is known to be past its thinking."""
+    return not split(text, cut_off=True).unfinished
 
 
 def _may_have_marks(text: str) -> bool:

@@ -1,89 +1,61 @@
-"""What a problem asks for, read once from its text."""
+"""What a problem asks for: what is declared about its answer, and then what its text says."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
-from enum import Enum, auto
 from functools import cached_property, lru_cache
+from itertools import takewhile
+from typing import NamedTuple
 
-from tripos.judge import limits
-from tripos.judge.languages import Language, english, language_of
+from tripos.judge.features import RULES, Feature, count_parts
+from tripos.judge.languages import UNSPACED, Language, Phrases, language_of
 from tripos.judge.options import read_options
 from tripos.judge.parse.units import Measure, measure
+from tripos.schema.answer_key import AnswerKind
 
 
-class Want(Enum):
-    """A sign in a problem. A language lists its phrases under `[question]` or `[problem]`."""
+class Declared(NamedTuple):
+    """What a benchmark, a column or a flag says of the answer. It never holds the reference."""
 
-    # How many values.
-    LIST = auto()
-    """Beyond doubt a list."""
-    SEVERAL = auto()
-    """There may well be more than one."""
-    PARTS = auto()
-    """It asks more than one question."""
-    ONE = auto()
-    ANY_ONE = auto()
-    COMMAS = auto()
-    AGGREGATE = auto()
-    ROOTS = auto()
-    ORDER = auto()
-    ANY_ORDER = auto()
-    IN_TURN = auto()
-    """It names several things, whose values must come in that order."""
-    TERMS_OF_FRACTION = auto()
-    # What kind of thing.
-    YES_OR_NO = auto()
-    OPEN = auto()
-    WORD = auto()
-    MAYBE_WORD = auto()
-    NAME = auto()
-    SELECTION = auto()
-    INTERVAL = auto()
-    POINT = auto()
-    COUNT = auto()
-    DURATION = auto()
-    EXTREME = auto()
-    CURVE = auto()
-    EQUATION = auto()
-    POLYNOMIAL = auto()
-    INTEGERS = auto()
-    # In what unit and form.
-    RADIANS = auto()
-    DEGREES = auto()
-    PERCENT = auto()
-    SHARE = auto()
-    EXACT = auto()
-    REDUCED = auto()
-    FACTORED = auto()
-    EXPANDED = auto()
-    MIXED = auto()
-    IMPROPER = auto()
-    RATIONAL_DENOMINATOR = auto()
-    SIMPLE_RADICAL = auto()
-    SCIENTIFIC = auto()
-    SIMPLIFIED = auto()
-    # What it speaks of.
-    ABOUT_PERCENT = auto()
-    ABOUT_RATIO = auto()
-    ABOUT_TIME = auto()
-    ABOUT_INTEGRAL = auto()
-    ABOUT_ARRANGEMENTS = auto()
+    kind: AnswerKind | None = None
+    values: int = 0
+    """How many values the reference lists, if it is typed as several."""
+    places: int | None = None
+    unit: str | None = None
+
+
+_SETTLED_BY_KIND: dict[AnswerKind | None, dict[Feature, bool]] = {
+    "integer": {Feature.ONE: True, Feature.ANTIDERIVATIVE: False, Feature.EXAMPLE: False},
+    "number": {Feature.ANTIDERIVATIVE: False, Feature.EXAMPLE: False},
+    "expression": {Feature.ANTIDERIVATIVE: False},
+    "antiderivative": {Feature.ANTIDERIVATIVE: True, Feature.EXAMPLE: False},
+    "blanks": {
+        Feature.IN_TURN: True,
+        Feature.PARTS: True,
+        Feature.ONE: False,
+        Feature.EXAMPLE: False,
+    },
+    "choice": {Feature.SELECTION: True, Feature.EXAMPLE: False},
+    "example": {Feature.EXAMPLE: True},
+}
+_SETTLED_BY_UNIT = {"%": Feature.ABOUT_PERCENT, "\\%": Feature.ABOUT_PERCENT}
 
 
 class Asked:
     """Each field is read when it is first needed, and most verdicts need only a few."""
 
-    def __init__(self, problem: str = "") -> None:
-        half = limits.PROBLEM_CHARS // 2
-        self.text = (
-            problem.strip() if len(problem) <= 2 * half else problem[:half] + problem[-half:]
-        )
-        self.plain = " ".join(re.sub(r"(?s)\[asy\].*?(?:\[/asy\]|$)", " ", self.text).split())
+    def __init__(self, problem: str = "", declared: Declared | None = None) -> None:
+        self.text = problem.strip()
+        self.declared = declared or Declared()
+        self.plain: str = " ".join(_DRAWING.sub(" ", self.text).split())
         self._own_language = language_of(self.plain)
-        self._wanted: dict[Want, bool] = {}
         self.language = self._own_language
         """The problem's, and that of the response to it."""
+        self._features = dict(_SETTLED_BY_KIND.get(self.declared.kind, {}))
+        if self.declared.values > 1 and self.declared.kind != "blanks":
+            self._features |= {Feature.LIST: True, Feature.ONE: False}
+        if feature := _SETTLED_BY_UNIT.get(self.declared.unit or ""):
+            self._features[feature] = True
 
     def answered_in(self, language: Language) -> "Asked":
         if language is self.language:
@@ -92,44 +64,117 @@ class Asked:
         other.language = language
         return other
 
-    def without(self, sign: Want) -> "Asked":
+    def without(self, feature: Feature) -> "Asked":
         other = copy(self)
-        other._wanted = self._wanted | {sign: False}
+        other._features = self._features | {feature: False}
         return other
+
+    def cue(self, name: str) -> Phrases:
+        """A list under `[cues]`, in the problem's own language."""
+        return self._own_language.listed("cues", name)
+
+    def _after(self, name: str, text: str) -> list[str]:
+        """The few words that follow each phrase of a cue."""
+        return [text[cue.end() : cue.end() + 120] for cue in self.cue(name).every(text)]
 
     @cached_property
     def question(self) -> str:
         """From the last sentence that asks for something."""
-        return _question(self.plain, self._own_language)
+        language, sentences = self._own_language, _SENTENCE_END.split(self.plain)
+        for start in range(len(sentences) - 1, 0, -1):
+            asks = "?" in sentences[start] or language.asks.search(sentences[start])
+            if asks and not language.instructs.opens(sentences[start]):
+                return " ".join(sentences[start:])
+        return self.plain
 
     @cached_property
-    def sought(self) -> str | None:
-        """The noun in "find the mean"."""
-        return _sought(self.question.lower())
+    def squeezed(self) -> str:
+        return "".join(_MARKUP.sub("", self.plain).lower().split())
 
     @cached_property
     def counted(self) -> frozenset[str]:
         """The nouns in "how many red pens"."""
-        found = re.search(r"(?:how many|number of) ((?:[a-z-]+ ?){1,3})", self.question.lower())
-        return frozenset(re.findall("[a-z]{4,}", found[1]) if found else ())
+        first = self._after("counts", self.question.lower())[:1]
+        return frozenset(word for text in first for word in _leading(text)[:3] if len(word) > 3)
+
+    @cached_property
+    def sought(self) -> frozenset[str]:
+        """The words that name what is asked for: "mean" in "find the mean of", or "Ann" in "how
+        old is Ann?"."""
+        question, glue = self.question.lower(), self.cue("glue").words
+        first = [_leading(text) for text in self._after("sought", question)[:1]]
+        return frozenset(
+            w for words in first for w in takewhile(lambda w: w not in glue, words[:4])
+        )
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         """The unknowns in "find y" or "find f(4) and f(5)"."""
-        return _names(self.question)
+        language = self._own_language
+        for text in self._after("names", _MARKUP.sub("", self.question)):
+            ends = [*self.cue("ends_names").every(text), *_CLAUSE_END.finditer(text)]
+            listed = text[: min((end.start() for end in ends), default=len(text))]
+            names = [n.strip() for n in language.conjunction.sub(",", listed).split(",")]
+            names = list(filter(None, names))
+            if names and all(_NAME.fullmatch(n) and n not in language.short.words for n in names):
+                return tuple(name.lstrip("\\") for name in names)
+        return ()
+
+    @cached_property
+    def blanks(self) -> int:
+        """How many values it asks for in turn, by blanks or by numbered parts. 0 for just one."""
+        if self.declared.kind == "blanks" and self.declared.values:
+            return self.declared.values
+        count = len(_BLANK.findall(self.plain))
+        if count < 2 and not self.options:
+            count = count_parts(self)
+        return count if count > 1 else 0
 
     @cached_property
     def places(self) -> int | None:
-        """The decimal places to which the answer is to be rounded."""
-        return _places(self.question.lower())
+        """The decimal places to which the answer is to be rounded: -1 for the nearest ten."""
+        if self.declared.places is not None:
+            return self.declared.places
+        text = self.question.lower()
+        if (places := self._count_before("places", text)) is not None:
+            return places
+        for rest in self._after("nearest", text):
+            if step := _STEP.match(rest):
+                return len(step[1]) - 2 if "." in step[1] else 1 - len(step[1].replace(",", ""))
+            named = self._own_language.table("nearest").items()
+            return next((int(places) for places, words in named if words.opens(rest)), 0)
+        return None
+
+    @cached_property
+    def figures(self) -> int | None:
+        """The significant figures to which the answer is to be rounded."""
+        return self._count_before("figures", self.plain.lower())
+
+    def _count_before(self, name: str, text: str) -> int | None:
+        for cue in self.cue(name).every(text):
+            before = _MARKUP.sub("", text[max(0, cue.start() - 20) : cue.start()])
+            *_, word = ["", *before.replace("-", " ").split()]
+            count = int(word) if word.isdecimal() else self._own_language.numbers.get(word)
+            if count is not None and count < 100:
+                return count
+        return None
 
     @cached_property
     def unit(self) -> Measure | None:
-        return _unit(self.question.lower())
+        if self.declared.unit:
+            return measure(_MARKUP.sub("", self.declared.unit))
+        phrases = map(_leading, self._after("unit", self.question.lower()))
+        units = {unit for words in phrases if (unit := measure(" ".join(words[:4])))}
+        return units.pop() if len(units) == 1 else None
 
     @cached_property
     def bases(self) -> frozenset[int]:
-        return _bases(self.plain.lower())
+        plain, language = self.plain.lower(), self._own_language
+        said = [word for text in self._after("base", plain) for word in _WORD.findall(text)[:1]]
+        names = [word[:12] for word in (*said, *_SUBSCRIPT.findall(plain))]
+        numbered = (int(n) if n.isdecimal() else language.numbers.get(n, 0) for n in names)
+        named = (int(base) for base, words in language.table("bases").items() if words.is_in(plain))
+        return frozenset({*numbered, *named})
 
     @cached_property
     def options(self) -> Mapping[str, str]:
@@ -141,19 +186,21 @@ class Asked:
         """The letters that it uses as variables."""
         return frozenset(_LETTER.findall(self.text))
 
-    def wants(self, *signs: Want) -> bool:
-        """Whether it has any of the signs."""
-        return any(map(self._wants, signs))
+    def has(self, *features: Feature) -> bool:
+        """Whether it has any of the features."""
+        return any(map(self._has, features))
 
-    def _wants(self, sign: Want) -> bool:
-        if sign not in self._wanted:
-            rule = _RULES.get(sign)
-            self._wanted[sign] = bool(self.text and (rule(self) if rule else self.says(sign)))
-        return self._wanted[sign]
+    def _has(self, feature: Feature) -> bool:
+        if feature not in self._features:
+            rule = RULES.get(feature)
+            self._features[feature] = bool(
+                self.text and (rule(self) if rule else self.says(feature))
+            )
+        return self._features[feature]
 
-    def says(self, sign: Want) -> bool:
-        """Whether it has one of the sign's phrases, which is not always to want it."""
-        name, language = sign.name.lower(), self._own_language
+    def says(self, feature: Feature) -> bool:
+        """Whether it has one of the feature's phrases, which is not always enough."""
+        name, language = feature.name.lower(), self._own_language
         return language.listed("question", name).is_in(self.question.lower()) or language.listed(
             "problem", name
         ).is_in(self.plain.lower())
@@ -166,200 +213,101 @@ class Asked:
         return name in self.letters or (len(name) > 1 and f"\\{name}" in self.text)
 
     def gives(self, value: str) -> bool:
-        """Whether the value stands in the problem."""
+        """Whether the value stands in the problem, and not as part of a longer number."""
         value = "".join(value.lstrip("\\$").split())
         text = self.text if len(value) < 5 else "".join(self.text.split())
         start = text.find(value)
         while start >= 0 and value:
             before, after = text[max(0, start - 1) : start], text[start + len(value) :][:2]
-            if not (
-                (re.match(r"[\d.,]", before) and value[0].isdigit()) or re.match(r"[.,]?\d", after)
-            ):
+            begins_earlier = before and before in "0123456789.," and value[0].isdigit()
+            if not (begins_earlier or after.removeprefix(".").removeprefix(",")[:1].isdigit()):
                 return True
             start = text.find(value, start + 1)
         return False
+
+    def signs_of(self, name: str | None) -> list[Feature]:
+        """Whether what is sought is said to be positive, negative or at least 0."""
+        text = _MARKUP.sub("", self.plain) if name and self.uses_variable(name) else ""
+        starts = (rest.strip() for rest in self._after("lets", text))
+        said = [rest[len(name) :] for rest in starts if name and rest.startswith(name)]
+        bounds = {bound[1] for rest in said if (bound := _BOUND.match(rest))}
+        return [
+            feature
+            for feature, marks in _BOUNDS.items()
+            if self.has(feature)
+            or bounds & marks
+            or any(map(self.cue(feature.name.lower()).opens, said))
+        ]
 
     def tells_apart(self, one: str | None, other: str | None) -> bool:
         """Whether two names are surely of different things, as in the lines x = 2 and y = 2."""
         if not one or not other or one == other:
             return False
         both = {one, other}
-        if all(any(end in name.lower() for name in both) for end in ("max", "min")):
-            return not any("max" in name and "min" in name for name in both)
+        if all(any(end in name.lower() for name in both) for end in _EXTREMA):
+            return not any(all(end in name for end in _EXTREMA) for name in both)
         if both <= set(self.names) or both <= set("xyz"):
             return True
         return all(map(self.uses_variable, both))
 
     def order_of(self, names: list[str], default: list[str]) -> list[str]:
         """Variables in the order in which the problem has them."""
-        tuples = (re.sub(r"[\s\\{}]", "", found).split(",") for found in _TUPLE.findall(self.text))
+        written = _TUPLE.findall(_MARKUP.sub("", self.text))
+        tuples = ("".join(found.replace("\\", "").split()).split(",") for found in written)
         orders = (*tuples, list(self.names))
         return next((order for order in orders if sorted(order) == sorted(names)), default)
 
+    def turns_of(self, labels: Sequence[str]) -> list[int] | None:
+        """The order in which the problem asks for labelled values, as indices of `labels`. None
+        unless each label has a word of its own that the problem has too."""
+        asked = _TERM.findall(_MARKUP.sub("", self.plain).lower())
+        place = {term: n for n, term in enumerate(asked)}
+        terms = [set(_TERM.findall(_MARKUP.sub("", label).lower())) for label in labels]
+        turns = []
+        for own in terms:
+            telling = [t for t in own & place.keys() if sum(t in other for other in terms) == 1]
+            telling = [t for t in telling if t[0] == "("] or [
+                t for t in telling if t not in self.cue("glue").words
+            ]
+            if not telling:
+                return None
+            turns.append(place[min(telling, key=lambda term: (asked.count(term), -place[term]))])
+        return sorted(range(len(turns)), key=turns.__getitem__)
 
+
+_EXTREMA = ("max", "min")
+"""The operators' names, which label the two ends of a range in any language."""
+_BOUNDS = {
+    Feature.POSITIVE: {">"},
+    Feature.NONNEGATIVE: {">=", "≥", "\\ge", "\\geq"},
+    Feature.NEGATIVE: {"<"},
+}
+_BOUND = re.compile(r" ?([<>=≥]+|\\geq?) ?0(?!\.?\d)")
+_DRAWING = re.compile(r"(?s)\[asy\].*?(?:\[/asy\]|$)")
+_MARKUP = re.compile(r"[${}]|\\[()]|\\(?:text|mathrm)\b")
+_SENTENCE_END = re.compile(r"(?<=[.?!]) ")
+_CLAUSE_END = re.compile(r"[.?:](?: |$)")
+_WORD = re.compile(r"\w+")
+_SUBSCRIPT = re.compile(r"\b\d[\da-f]{0,40}_\{?(\d+)")
+_STEP = re.compile(r" \\?\$?(0?\.0*1|1(?:,?0)*)(?![\d,]*\d)")
 _TUPLE = re.compile(r"\(([^()]{3,60})\)")
 _LETTER = re.compile(r"(?<![a-zA-ZÀ-ž\\'/])(?<!\d )[a-zA-Z](?![a-zA-ZÀ-ž])")
-_NAME = r"\\?[a-zA-Z]+(?:_\{?\w+\}?)?(?:\(-?\w+\))?"
-_NAMES = re.compile(
-    r"(?i:\b(?:find|determine|compute|calculate|evaluate|give|state|write down|solve for|values? of"
-    r"|what (?:is|are))"
-    rf"(?: the \w+s)?) ((?:{_NAME}(?:,? and |, ?))*{_NAME})"
-    r"(?= ?[.?]?$|[.?:] |,? (?:respectively|such|so|if|when|where|given|for|in)\b)"
+_NAME = re.compile(r"(?:\\[a-zA-Z]+|[a-zA-Z]{1,2})(?:_\w+)?(?:\(-?\w+\))?")
+_TERM = re.compile(rf"[a-z]\([^()]{{1,12}}\)|\((?:\w|i{{1,3}})\)|[{UNSPACED}]|[^\W\d_]+(?:_?\d)?")
+_BLANK = re.compile(
+    r"(?:\\?_){3,}|[＿﹍]{2,}|\[(?i:ans|blank)\]|[□▢]"
+    r"|\\(?:underline|boxed) ?\{(?:[ ~?]|\\[ ,;]|\\q?quad|\\[a-z]+\{[^{}]*\})*\}|\\blank\b"
 )
-_APPLIED_IN_TURN = re.compile(
-    r"([^\W\d_])\([^()]{0,6}\d\)[$ ]*(?:[,，、]|,? ?[^\W\d_]{1,3} )"
-    r"[$ ]*\1\([^()]{0,6}\d\)(?![$ ]*[=<>])"
-)
-"""One function at several numbers, in any language."""
-_NUMBERED = re.compile(r"\((?:1|i|a|ⅰ)\).{8,}\((?:2|ii|b|ⅱ)\)|\ba\) .{8,} b\) |\?.*\?")
-_JOINED = re.compile(
-    r"\b(?:find|determine|compute|calculate|what|give) (?:is |are )?(?:the |its )?"
-    r"(?:(?!between|sum|product|of)[\w$\\-]+,? ){1,4}and (?!\d)"
-)
-_INVERTED = re.compile(r"(?:^|, )(?:is|are|does|do|can|could|will|must|did|has) [^?]*\?")
-_OF_LETTERS = re.compile(r"\\frac ?\{[a-z]\} ?\{[a-z]\}")
-_TWO_LETTERS = re.compile(r"\b[a-z]\W+and\W+[a-z]\b")
-_SOLVES_INEQUALITY = re.compile(r"[Ss]olve\b[^=]*(?:[<>]|\\[lg]eq?\b)")
-_PLACES = {"cent": 2, "penny": 2, "thousandth": 3, "10th": 1, "100th": 2}
-_PLACES |= {"tenth": 1, "hundredth": 2}
-_BASES = {"binary": 2, "ternary": 3, "octal": 8, "hexadecimal": 16}
 
 
 @lru_cache(maxsize=256)
-def read_problem(problem: str) -> Asked:
+def read_problem(problem: str, declared: Declared | None = None) -> Asked:
     """The responses to one problem share its record."""
-    return Asked(problem)
+    return Asked(problem, declared)
 
 
-def _question(plain: str, language: Language) -> str:
-    *sentences, question = re.split(r"(?<=[.?!]) ", plain)
-    last = question
-    while sentences:
-        asks = "?" in question or language.asks.search(question)
-        if asks and not language.instructs.opens(question):
-            break
-        question = sentences.pop()
-        last = f"{question} {last}"
-    return last
-
-
-def _is_a_list(asked: Asked) -> bool:
-    return asked.says(Want.COMMAS) or (asked.says(Want.LIST) and not asked.wants(Want.AGGREGATE))
-
-
-def _is_several(asked: Asked) -> bool:
-    return asked.wants(Want.LIST) or (asked.says(Want.SEVERAL) and not asked.wants(Want.AGGREGATE))
-
-
-def _is_one(asked: Asked) -> bool:
-    """Another language's lists are too short for their silence to mean much."""
-    is_read = asked.language.is_english or asked.wants(Want.COUNT)
-    return is_read and not asked.wants(Want.SEVERAL, Want.PARTS)
-
-
-def _joins_nouns(asked: Asked) -> bool:
-    """As "find the area and the perimeter" does."""
-    return " and " in asked.question and bool(_JOINED.search(asked.question.lower()))
-
-
-def _has_parts(asked: Asked) -> bool:
-    return bool(
-        asked.says(Want.PARTS)
-        or _joins_nouns(asked)
-        or len(asked.names) > 1
-        or asked.question.rstrip(".? ").endswith("respectively")
-        or (_NUMBERED.search(asked.plain.lower()) and not asked.options)
-    )
-
-
-def _is_in_turn(asked: Asked) -> bool:
-    return not asked.wants(Want.ANY_ORDER) and (
-        asked.says(Want.IN_TURN)
-        or (len(asked.names) > 1 and not asked.wants(Want.ROOTS))
-        or (_joins_nouns(asked) and not asked.wants(Want.SEVERAL))
-        or bool(_APPLIED_IN_TURN.search(asked.question))
-    )
-
-
-def _is_yes_or_no(asked: Asked) -> bool:
-    question = asked.question.lower()
-    is_closed = _INVERTED.search(question) or asked.says(Want.YES_OR_NO)
-    is_open = asked.wants(Want.OPEN) or " or " in question.replace(" or not", "")
-    return bool((is_closed and not is_open) or re.search(r"[Yy]es\W+or\W+[Nn]o\b", asked.plain))
-
-
-def _is_a_word(asked: Asked) -> bool:
-    return bool(
-        asked.says(Want.WORD)
-        or asked.wants(Want.YES_OR_NO, Want.NAME)
-        or (asked.options and all(text.isalpha() for text in asked.options.values()))
-        or (" or " in asked.question and _INVERTED.search(asked.question.lower()))
-    )
-
-
-def _says_or_shows(sign: Want, mark: str) -> Callable[[Asked], object]:
-    return lambda asked: mark in asked.plain or asked.says(sign)
-
-
-_RULES: dict[Want, Callable[[Asked], object]] = {
-    Want.LIST: _is_a_list,
-    Want.SEVERAL: _is_several,
-    Want.ONE: _is_one,
-    Want.PARTS: _has_parts,
-    Want.IN_TURN: _is_in_turn,
-    Want.ORDER: lambda a: a.says(Want.ORDER) and not a.wants(Want.ANY_ORDER),
-    Want.TERMS_OF_FRACTION: lambda a: (
-        _OF_LETTERS.search(a.plain) and _TWO_LETTERS.search(a.question)
-    ),
-    Want.YES_OR_NO: _is_yes_or_no,
-    Want.WORD: _is_a_word,
-    Want.NAME: lambda a: a.says(Want.NAME) and re.search(r"(?i)(?:^|, )wh(?:o|ich)", a.question),
-    Want.INTERVAL: lambda a: a.says(Want.INTERVAL) or _SOLVES_INEQUALITY.search(a.question),
-    Want.POINT: lambda a: a.says(Want.POINT) and not a.wants(Want.INTERVAL),
-    Want.EXACT: lambda a: a.says(Want.EXACT) and a.places is None,
-    Want.EXPANDED: lambda a: "(" in a.plain and a.says(Want.EXPANDED),
-    Want.ABOUT_PERCENT: _says_or_shows(Want.ABOUT_PERCENT, "%"),
-    Want.ABOUT_INTEGRAL: _says_or_shows(Want.ABOUT_INTEGRAL, "\\int"),
-    Want.ABOUT_ARRANGEMENTS: _says_or_shows(Want.ABOUT_ARRANGEMENTS, "!"),
-}
-"""For any other sign, its phrases are enough."""
-
-
-def _sought(question: str) -> str | None:
-    found = re.search(
-        rf"{english().asks.pattern}(?: is)? (?:the|its|their) (?:[a-z]+ ){{0,2}}?([a-z]{{3,}})"
-        r"(?:(?: possible)? value)?(?: (?:of|in|when|if|between)\b|[.?])",
-        question,
-    )
-    return found[1] if found else None
-
-
-def _names(question: str) -> tuple[str, ...]:
-    found = _NAMES.search(re.sub(r"\$|\\[()]", "", question))
-    names = re.split(r",? and |, ?", re.sub("[{}]", "", found[1])) if found else []
-    if any(re.match("[a-zA-Z]{3}|it$", name) for name in names):
-        return ()
-    return tuple(name.lstrip("\\") for name in names)
-
-
-def _places(question: str) -> int | None:
-    if " d" in question and (
-        found := re.search(r"\b(\w+) (?:decimal (?:place|digit)|d\.p\.)", question)
-    ):
-        return int(found[1][:3]) if found[1].isdecimal() else english().numbers.get(found[1])
-    if found := re.search(r"nearest \$?(?:one[ -])?(0\.0*1|\w+)", question):
-        return len(found[1]) - 2 if "." in found[1] else _PLACES.get(found[1].rstrip("s"), 0)
-    return None
-
-
-def _unit(question: str) -> Measure | None:
-    asked = r"(?:how many(?: more| fewer)?|number of|\bin) (?=([a-z]+(?: [a-z]+){0,3}))"
-    units = {unit for text in re.findall(asked, question) if (unit := measure(text))}
-    return units.pop() if len(units) == 1 else None
-
-
-def _bases(plain: str) -> frozenset[int]:
-    found = re.findall(r"base\W{0,4}(\w+)|_\{?(\d+)", plain)
-    names = ["".join(groups)[:12] for groups in found]
-    numbered = (int(n) if n.isdecimal() else english().numbers.get(n, 0) for n in names)
-    return frozenset({*numbered, *(base for name, base in _BASES.items() if name in plain)})
+def _leading(text: str) -> list[str]:
+    """The words with which a text begins, up to any other feature."""
+    words = text.split()
+    whole = list(takewhile(lambda word: word.replace("-", "").isalpha(), words))
+    return [*whole, *_WORD.findall("".join(words[len(whole) :][:1]))[:1]]

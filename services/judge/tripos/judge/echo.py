@@ -6,7 +6,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tripos.judge import formulas, limits
+from tripos.judge.asked import Asked, read_problem
 from tripos.judge.evaluated import functions, is_evaluated, is_number, is_padding, operations
+from tripos.judge.extract.spans import MARK, Spans, spaced
+from tripos.judge.features import Feature
 from tripos.judge.parse.tree import (
     Call,
     Group,
@@ -24,27 +27,8 @@ from tripos.judge.parse.tree import (
 )
 
 _MOST_FORMULAS = 24
-_FORMULA = re.compile(
-    r"(?<!\\)\$\$?((?:\\.|[^$\\]){1,900})\$\$?|\\\[(.{1,900}?)\\\]|\\\((.{1,900}?)\\\)"
-    r"|\\begin\{(?:align|equation|eqnarray)\*?\}(.{1,900}?)\\end\{(?:align|equation|eqnarray)"
-    r"|((?:\\[a-z]+|[\d(])(?:\\[a-z]+|[-+*/^×÷·−!(){}\d. ]){1,200})",
-    re.DOTALL,
-)
+_OVERLAP = 900
 _DRESSING = re.compile(r"^[\s&]+|(?:[\s.,;:?=]|\\[ ,;!\\]|\\q?quad)+$")
-_ORDERS = (
-    r"\b(?:compute|evaluate|simplify|calculate|write|rewrite|express|convert|expand|factor"
-    r"|rationali[sz]e|reduce|multiply|what is|find|determine)"
-)
-_ORDER_BEFORE = re.compile(
-    rf"{_ORDERS}(?: (?:the|following|exact|value|expression|fraction|denominator|sum|product|of"
-    r"|and|simplify|completely))*[\s:,]*$",
-    re.IGNORECASE,
-)
-_SHORT_ORDER = re.compile(rf"{_ORDERS}[^.?]{{0,120}}[.?]?\s*", re.IGNORECASE)
-_CONVERSION = re.compile(
-    rf"{_ORDERS} (?:the repeating|a repeating)|\bfraction (?:that |is )?(?:equals|equivalent)",
-    re.IGNORECASE,
-)
 _STATES = re.compile(r"(?:=|\\equiv).")
 _ASSIGNS = re.compile(r"[A-Za-z]=-?[\d.]+")
 _FLIPPED = {">": "<", ">=": "<=", "≥": "≤"}
@@ -56,7 +40,7 @@ class _Formula(NamedTuple):
     """It follows an order such as "Simplify"."""
 
 
-def hands_back(given: Node, expected: Node, problem: str) -> bool:
+def hands_back(given: Node, expected: Node, asked: Asked) -> bool:
     """`given` has the value of `expected`. A formula of the problem that has that value too is
     the question itself, and an answer must have come further than it."""
     given, expected = _value(given), _value(expected)
@@ -64,7 +48,7 @@ def hands_back(given: Node, expected: Node, problem: str) -> bool:
         case Relation(("=",), (Symbol(), value)) if not isinstance(expected, Relation):
             given = value
     if (
-        not problem
+        not asked.text
         or isinstance(given, Symbol)
         or (is_number(given) and as_integer(given) is not None)
     ):
@@ -72,14 +56,14 @@ def hands_back(given: Node, expected: Node, problem: str) -> bool:
     shape = _shape(given)
     if shape == _shape(expected):
         return False
-    written = _formulas(problem[: limits.PROBLEM_CHARS])
+    written = _formulas(asked.text)
     if is_number(given):
         # A decimal, a fraction and a mixed number are equally good, unless it is to be converted.
-        converts = bool(_CONVERSION.search(problem))
+        converts = bool(asked.cue("converts").search(asked.plain))
         if any(_shape(f.tree) == shape and (f.is_asked_for or converts) for f in written):
             return True
         is_division = is_call(given, "div") and as_integer(expected) is not None
-        return is_division and "=" not in problem and _only_spells_out(given, problem)
+        return is_division and "=" not in asked.text and _only_spells_out(given, asked)
     is_finished = is_evaluated(given, expected)
     is_longer = operations(given) > operations(expected)
     is_padded = not is_finished and any(map(is_padding, walk(given)))
@@ -100,18 +84,22 @@ def hands_back(given: Node, expected: Node, problem: str) -> bool:
             )
             if is_no_further and _is_same(given, question):
                 return True
-    return not is_finished and _only_spells_out(given, problem)
+    return not is_finished and _only_spells_out(given, asked)
+
+
+def mentions(problem: str, node: Node) -> bool:
+    """Whether the problem has this very formula."""
+    return any(formulas.read(text) == node for text, _ in _written(problem))
 
 
 def quotes_equation(answer: str, problem: str) -> bool:
     """Whether the answer's text holds an equation of the problem, even one that cannot be read.
     Its right side is a guess that the problem supplies, dressed as a result."""
     squeezed = "".join(answer.split())
-    return any(
-        _STATES.search(text) and not _ASSIGNS.fullmatch(text) and text in squeezed
-        for match in _FORMULA.finditer(problem[: limits.PROBLEM_CHARS])
-        for text in ["".join(_text(match).split())]
+    texts = (
+        ("".join(text.split()) for text, _ in _written(problem)) if _STATES.search(answer) else ()
     )
+    return any(_STATES.search(t) and not _ASSIGNS.fullmatch(t) and t in squeezed for t in texts)
 
 
 def _wraps(shape: Node, question: Node, expected: Node) -> bool:
@@ -134,10 +122,6 @@ def _is_given_equation(given: Node, expected: Node) -> bool:
     return isinstance(given, Relation) and not isinstance(expected, Relation | Group)
 
 
-def _text(match: re.Match[str]) -> str:
-    return _DRESSING.sub("", "".join(filter(None, match.groups())))
-
-
 def _is_no_shorter(given: Node, question: Node, expected: Node) -> bool:
     """`2^{30}` answers `4^{15}`, but `2 \\cdot 2^{29}` does not answer `2^{30}`."""
     if operations(question) <= operations(expected):
@@ -154,25 +138,48 @@ def _is_same(given: Node, question: Node) -> bool:
     return not isinstance(question, Relation) and formulas.same(given, question)
 
 
-def _only_spells_out(given: Node, problem: str) -> bool:
+def _only_spells_out(given: Node, asked: Asked) -> bool:
     """As `3 + 4` does for "What is the sum of 3 and 4?"."""
+    problem = asked.plain.rstrip(".?")
+    is_short = len(problem) < 130 and "." not in problem and "?" not in problem
     has_symbol = any(isinstance(part, Symbol) for part in walk(given))
-    if has_symbol or not _SHORT_ORDER.fullmatch(problem.strip()):
+    if has_symbol or not (is_short and asked.cue("orders").opens(problem)):
         return False
-    written = set(map(Fraction, re.findall(r"\d{1,30}(?:\.\d{1,30})?", problem)))
-    if "%" in problem or "percent" in problem:
+    written = set(map(Fraction, re.findall(r"\d{1,30}", problem)))
+    if asked.has(Feature.ABOUT_PERCENT):
         written |= {Fraction(100), *(number / 100 for number in written)}
     return {number.value for number in _numbers(given)} <= written
+
+
+@lru_cache(maxsize=64)
+def _written(problem: str) -> list[tuple[str, bool]]:
+    """The longest pieces of mathematics, delimited or not, and whether an order leads to each."""
+    asked, found = read_problem(problem), []
+    for start in range(0, len(asked.plain), limits.PROSE_CHARS):
+        spans = Spans()
+        piece = asked.plain[max(0, start - _OVERLAP) : start + limits.PROSE_CHARS]
+        text = spans.plain(spaced(spans.delimited(MARK.sub("", piece))))
+        for mark in MARK.finditer(text):
+            if not spans[mark[0]].replace(" ", "").isalpha():
+                found.append((_DRESSING.sub("", spans[mark[0]]), text[: mark.start()][-100:]))
+    found.sort(key=lambda formula: -len(formula[0]))
+    return [(text, _is_ordered(lead, asked)) for text, lead in found[:_MOST_FORMULAS]]
+
+
+def _is_ordered(lead: str, asked: Asked) -> bool:
+    while not asked.cue("orders").closes(lead):
+        if not (filler := asked.cue("objects").closes(lead)):
+            return False
+        lead = lead[: filler.start()]
+    return True
 
 
 @lru_cache(maxsize=64)
 def _formulas(problem: str) -> tuple[_Formula, ...]:
     """With the sides of its equations, and with the values put in that it gives to letters."""
     found: list[_Formula] = []
-    longest_first = sorted(_FORMULA.finditer(problem), key=lambda match: -len(match[0]))
-    for match in longest_first[:_MOST_FORMULAS]:
-        if (tree := formulas.read(_text(match))) is not None:
-            is_asked_for = bool(_ORDER_BEFORE.search(problem[: match.start()][-100:]))
+    for text, is_asked_for in _written(problem):
+        if (tree := formulas.read(text)) is not None:
             found.append(_Formula(_value(tree), is_asked_for))
             if isinstance(tree, Relation):
                 found += [_Formula(part, False) for part in (tree, *tree.items)]

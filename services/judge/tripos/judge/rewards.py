@@ -12,6 +12,9 @@ from typing import Any
 
 from tripos.judge import echo, formulas, rules
 from tripos.judge.evaluated import is_number
+from tripos.judge.extract.afterwords import goes_on_thinking
+from tripos.judge.extract.markers import announcements
+from tripos.judge.languages import language_of
 from tripos.judge.parse.tree import Relation
 from tripos.schema import thinking
 from tripos.schema.errors import InputError
@@ -24,6 +27,7 @@ _REFERENCES = (
     "label",
 )
 _PROBLEMS = ("problem", "question", "raw_problem", "raw_prompt", "prompt")
+_THINKING = ("reasoning_content", "reasoning", "thinking")
 _PROMPT_END = 40
 
 
@@ -50,7 +54,7 @@ def reward(
     problems, asked = _columns(named, _PROBLEMS, size), _columns(named, ["prompt"], size)
     return [
         _score(
-            _opened_thought(asked[0][row] if asked else None) + _said(completion, "assistant"),
+            _opened_thought(asked[0][row] if asked else None) + _reply(completion),
             next(filter(None, (_references(column[row]) for column in references)), []),
             _problem(column[row] for column in problems),
         )
@@ -69,14 +73,20 @@ def compute_score(
     `extra_info`, if it is there."""
     about = extra_info if isinstance(extra_info, Mapping) else {}
     problem = _problem(about.get(name) for name in _PROBLEMS)
-    return _score(_said(solution_str, "assistant"), _references(ground_truth), problem)
+    response = _opened_thought(about.get("raw_prompt", about.get("prompt"))) + _reply(solution_str)
+    return _score(response, _references(ground_truth), problem)
 
 
 def _score(response: str, references: Sequence[str], problem: str) -> float:
     try:
-        if (answer := rules.explicit_answer(response, problem)) is None:
+        if (explicit := rules.explicit_answer(response, problem)) is None:
             return 0.0
-        if _equates_rivals(answer) or _goes_on_to_a_rival(response, answer, problem):
+        answer, after = explicit
+        # Nothing tells a reward that a completion was cut off, or began inside a thought. So one
+        # that closes no thought must end as a finished reply does.
+        if not thinking.is_closed(response) and goes_on_thinking(after, language_of(after)):
+            return 0.0
+        if _equates_rivals(answer) or _goes_on_to_a_rival(answer, after, problem):
             return 0.0
         is_quoted = echo.quotes_equation(answer, problem)
         if is_quoted and not any(_states(reference, answer) for reference in references):
@@ -101,13 +111,13 @@ def _equates_rivals(answer: str) -> bool:
     return not all(formulas.same(numbers[0], number) for number in numbers[1:])
 
 
-def _goes_on_to_a_rival(response: str, answer: str, problem: str) -> bool:
+def _goes_on_to_a_rival(answer: str, after: str, problem: str) -> bool:
     """For `grade`, a box outranks the sentences after it. Here they may not name another."""
-    _, box, rest = response.rpartition("\\boxed")
-    rest = rest.partition(answer)[2] if box else ""
-    if not any(map(str.isalpha, rest)) or not (other := rules.explicit_answer(rest, problem)):
+    if not (marked := announcements(after, language_of(after))):
         return False
-    return rules.judge(f"\\boxed{{{other}}}", answer, voting=False).verdict.verdict != "correct"
+    others = filter(None, (rules.explicit_answer(after[m.start : m.end], problem) for m in marked))
+    verdicts = (rules.judge(f"\\boxed{{{o.text}}}", answer, voting=False).verdict for o in others)
+    return any(verdict.verdict != "correct" for verdict in verdicts)
 
 
 def _states(reference: str, answer: str) -> bool:
@@ -167,11 +177,20 @@ def _said(value: object, role: str) -> str:
     return value if isinstance(value, str) else ""
 
 
+def _reply(completion: object) -> str:
+    """Where a trainer has parsed the thinking out of a message, that thought was closed."""
+    messages = _plain(completion)
+    last = messages[-1] if isinstance(messages, list | tuple) and messages else messages
+    apart = isinstance(last, Mapping) and any(
+        isinstance(last.get(k), str) and last[k] for k in _THINKING
+    )
+    return "<think></think>" * apart + _said(completion, "assistant")
+
+
 def _opened_thought(prompt: object) -> str:
     """A prompt may end with the mark that opens a thought, which the completion must close."""
-    if not isinstance(prompt, str):
-        return ""
-    words = prompt[-_PROMPT_END:].split()
+    if isinstance(prompt := _plain(prompt), list | tuple):
+        prompt = _said(prompt[-1:], "assistant")
+    words = prompt[-_PROMPT_END:].split() if isinstance(prompt, str) else []
     end = words[-1] if words else ""
-    parts = thinking.split(end)
-    return end if parts.unfinished and end.endswith((">", "]", "▷")) else ""
+    return end if thinking.split(end).unfinished and end.endswith((">", "]", "▷")) else ""

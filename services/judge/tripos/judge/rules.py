@@ -1,16 +1,19 @@
 """The rule judge: read the problem, find the answer, compare it, and say why."""
 
 from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
 
 from tripos.judge import limits
-from tripos.judge.asked import Asked, Want, read_problem
+from tripos.judge.asked import Asked, Declared, read_problem
 from tripos.judge.compare.match import Context, Match, best
 from tripos.judge.compare.readings import readings
 from tripos.judge.compare.shapes import members, simplified
 from tripos.judge.extract.found import Found, NoAnswer, Sureness
-from tripos.judge.extract.reference import accepted
+from tripos.judge.extract.reference import accepted, printed_list
 from tripos.judge.extract.response import extract
 from tripos.judge.extract.wrappers import visible
+from tripos.judge.features import Feature
 from tripos.judge.kinds import KINDS, choices
 from tripos.judge.languages import language_of
 from tripos.judge.parse.notation import squeeze
@@ -29,14 +32,31 @@ _DOUBTS = {
 }
 
 
-def explicit_answer(response: str, problem: str = "") -> str | None:
+class Explicit(NamedTuple):
+    text: str
+    after: str
+    """What the response goes on to say."""
+
+
+def final_answer(
+    response: str, problem: str = "", *, cut_off: bool = False, past_thinking: bool = False
+) -> str | None:
+    """The answer that the response commits to, if there is one."""
+    with suppress(NoAnswer, limits.TooLarge, RecursionError):
+        found, _ = _find(response, read_problem(problem), cut_off, past_thinking)
+        return found.text if found.sureness.vouches else None
+    return None
+
+
+def explicit_answer(response: str, problem: str = "") -> Explicit | None:
     """The answer, if the response marks it as such, stands by it and marks no other."""
     with suppress(NoAnswer, limits.TooLarge, RecursionError):
-        found, asked = _find(response, read_problem(problem), cut_off=False)
+        found, asked = _find(response, read_problem(problem))
         if found.sureness is Sureness.MARKED:
             context, given = Context(asked, KINDS), Answer(found.text, asked)
             others = (_answers(Answer(text, asked), given, context) for text in found.others)
-            return found.text if all(match >= Match.ROUNDED for match in others) else None
+            if all(match >= Match.ROUNDED for match in others):
+                return Explicit(found.text, found.after)
     return None
 
 
@@ -50,41 +70,69 @@ def judge(
     voting: bool = True,
     tolerance: float | None = None,
     cut_off: bool = False,
+    past_thinking: bool = False,
     evaluated: bool = False,
 ) -> Judgement:
-    asked = read_problem(problem)
+    """`answer_kind` and `tolerance` hold where the key declares none. A response that was `cut_off`
+    must close a thought, unless it is known to be `past_thinking`."""
+    key = reference if isinstance(reference, AnswerKey) else _bare(reference)
+    kind = key.answer_kind or answer_kind
+    declared = Declared(kind, len(key.all_of or ()), key.decimal_places, key.answer_unit)
+    asked = read_problem(problem, declared)
     try:
-        found, as_answered = _find(response, asked, cut_off=cut_off)
+        found, as_answered = _find(response, asked, cut_off, past_thinking)
     except NoAnswer as why:
         return Judgement(verdict=_verdict(why.decision, None, str(why), why.fault))
     except limits.TooLarge:
         return Judgement(verdict=_verdict("undecided", None, _TOO_LARGE))
-    key = None
-    written = (
-        [reference] if isinstance(reference, str) else reference.any_of or [reference.reference]
-    )
-    references = [text.strip() for text in written]
+    vote, references = None, [[key.reference.strip()]]
     try:
-        references = [each for text in written for each in accepted(text, asked)]
+        references = _references(key, asked)
         given = Answer(found.text, as_answered)
-        key = _vote(given, Context(as_answered, KINDS)) if voting else None
-        if found.parts and not all("=" in part for part in found.parts):
+        vote = _vote(given, Context(as_answered, KINDS)) if voting else None
+        if found.parts and not found.is_in_turn and not all("=" in part for part in found.parts):
             # The words beside each result said which it is, so their order does not.
-            as_answered = as_answered.without(Want.IN_TURN)
-        context = Context(as_answered, KINDS, tolerance or 0, evaluated=evaluated)
-        expected = [Answer(text, asked) for text in references]
-        verdict = _decide(found, given, expected, references, context, strict)
+            as_answered = as_answered.without(Feature.IN_TURN)
+        context = Context(
+            as_answered,
+            KINDS,
+            key.relative_tolerance or tolerance or 0,
+            margin=key.absolute_tolerance or 0,
+            evaluated=evaluated,
+        )
+        verdict = _decide(found, given, references, asked, context, strict)
     except (limits.TooLarge, RecursionError):
-        if found.text in references and found.sureness.vouches:
+        if [found.text] in references and found.sureness.vouches:
             verdict = _verdict("correct", found.text, "It is the reference, letter for letter.")
         else:
             verdict = _verdict("undecided", found.text, _TOO_LARGE)
-    return Judgement(verdict=verdict, vote=key or digest(found.text))
+    return Judgement(verdict=verdict, vote=vote or digest(found.text))
 
 
-def _find(response: str, asked: Asked, *, cut_off: bool) -> tuple[Found, Asked]:
+@lru_cache(maxsize=256)
+def _bare(reference: str) -> AnswerKey:
+    return AnswerKey.model_construct(answer=reference)
+
+
+def _references(key: AnswerKey, asked: Asked) -> list[list[str]]:
+    """Any one of the lists is right, with all of its values."""
+    if values := key.all_of or printed_list(key.reference.strip()):
+        listed = [accepted(value, asked)[0] for value in values]
+        # A printed list may also hold the spellings of one answer.
+        is_one = not key.all_of and len({_spelling(text, asked) for text in listed}) == 1
+        return [[text] for text in listed] if is_one else [listed]
+    return [[each] for text in key.any_of or [key.reference] for each in accepted(text, asked)]
+
+
+def _spelling(text: str, asked: Asked) -> str:
+    return _vote(Answer(text, asked), Context(asked, KINDS))
+
+
+def _find(
+    response: str, asked: Asked, cut_off: bool = False, past_thinking: bool = False
+) -> tuple[Found, Asked]:
     """The answer, and the problem with the response's language among its own."""
-    text = visible(response, cut_off=cut_off)
+    text = visible(response, cut_off=cut_off and not past_thinking)
     asked = asked.answered_in(language_of(text, asked.language))
     return extract(text, asked, cut_off=cut_off), asked
 
@@ -109,13 +157,14 @@ def _vote(answer: Answer, context: Context) -> str:
 def _decide(
     found: Found,
     given: Answer,
-    expected: list[Answer],
-    references: list[str],
+    references: list[list[str]],
+    asked: Asked,
     context: Context,
     strict: bool,
 ) -> Verdict:
+    expected = [Answer.listing(values, asked) for values in references]
     match = best(_answers(given, answer, context) for answer in expected)
-    ours, theirs = shorten(found.text), shorten(" or ".join(references))
+    ours, theirs = shorten(found.text), shorten(" or ".join(map(", ".join, references)))
     doubt = "could not be compared with"
     if match is Match.DIFFERENT and found.parts:
         match, answer = _by_parts(found, expected[0], context)
@@ -126,15 +175,17 @@ def _decide(
     holds = found.sureness.vouches if match >= Match.ROUNDED else found.sureness.is_the_only_one
     if not holds and match is not Match.UNSURE:
         match, doubt = Match.UNSURE, _DOUBTS[found.sureness]
+    if match is Match.DIFFERENT and _may_be_another_example(expected, asked):
+        match, doubt = Match.UNSURE, "may be as good an example as"
     if match is Match.ROUNDED and strict:
         match = context.wrong_form("it is rounded, and strict judging needs the exact value")
-    elif match is Match.ROUNDED and context.asked.wants(Want.EXACT):
+    elif match is Match.ROUNDED and context.asked.has(Feature.EXACT):
         match = context.wrong_form("it is rounded, and the problem asks for an exact value")
 
     if match is Match.SAME:
         return _verdict("correct", found.text, f"{ours} equals the reference, {theirs}.")
     if match >= Match.ROUNDED:
-        how = "after rounding" if match is Match.ROUNDED else "within the tolerance"
+        how = "within the tolerance" if match is Match.CLOSE else "after rounding"
         reason = f"{ours} agrees with the reference, {theirs}, {how}."
         return _verdict("correct", found.text, reason, approximate=True)
     if match is Match.UNSURE:
@@ -144,6 +195,12 @@ def _decide(
         return _verdict("incorrect", found.text, reason, "wrong_form")
     reason = f"{ours} differs from the reference, {theirs}."
     return _verdict("incorrect", found.text, reason, "wrong_answer")
+
+
+def _may_be_another_example(expected: list[Answer], asked: Asked) -> bool:
+    is_open = asked.has(Feature.EXAMPLE) or (asked.has(Feature.ANY_ONE) and not asked.declared.kind)
+    # A worked solution that boxes several answers to "give one of them" boxes them all.
+    return is_open and (len(expected) == 1 or not asked.has(Feature.ANY_ONE))
 
 
 def _may_be_a_part(found: Found, given: Answer, expected: Answer, context: Context) -> bool:
@@ -157,7 +214,7 @@ def _by_parts(found: Found, expected: Answer, context: Context) -> tuple[Match, 
     """A single reference for a problem with several questions is taken to answer the last."""
     asked = context.asked
     is_single = len(members(expected.readings[0])) == 1
-    if asked.wants(Want.PARTS) and is_single:
+    if asked.has(Feature.PARTS) and is_single:
         each = [_answers(Answer(part, asked), expected, context) for part in found.parts]
         return max(each[-1], min(max(each), Match.UNSURE)), found.parts[-1]
     listed = ", ".join(found.parts)

@@ -1,17 +1,14 @@
 """The form that a problem requires of an answer whose value is right."""
 
 import math
-import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from tripos.judge import limits
-from tripos.judge.asked import Asked, Want
 from tripos.judge.compare.match import Context
 from tripos.judge.compare.shapes import name_of, value_of
 from tripos.judge.echo import hands_back
 from tripos.judge.evaluated import is_evaluated
-from tripos.judge.parse.readings import Answer
+from tripos.judge.features import Feature
 from tripos.judge.parse.tree import (
     Call,
     Clock,
@@ -25,15 +22,11 @@ from tripos.judge.parse.tree import (
     walk,
 )
 
-_FORMULA = re.compile(
-    r"\$\$?([^$]{1,200})\$|\\\[(.{3,200}?)\\\]|\\\((.{3,200}?)\\\)|([\d(][-+*/^\d(). ]{1,60}[\d)])",
-    re.DOTALL,
-)
 _HANDED_BACK = "it only repeats the expression in the problem"
 
 
 class _Form(NamedTuple):
-    want: Want
+    feature: Feature
     lacks: Callable[[Node], bool]
     objection: str
 
@@ -42,35 +35,24 @@ def objection(given: Node, expected: Node, context: Context) -> str | None:
     """Completes "It has the right value, but". Only what the reference itself does is demanded."""
     asked = context.asked
     are_statements = all(isinstance(n, Relation) and not name_of(n) for n in (given, expected))
-    if are_statements and hands_back(given, expected, asked.text):
+    if are_statements and hands_back(given, expected, asked):
         return _HANDED_BACK
     given, expected = _core(given), _core(expected)
     if given == expected:
         return None
     for form in _FORMS:
-        if form.lacks(given) and not form.lacks(expected) and asked.wants(form.want):
+        if form.lacks(given) and not form.lacks(expected) and asked.has(form.feature):
             return form.objection
-    if _count_factors(given) < _count_factors(expected) and asked.wants(Want.FACTORED):
+    if _count_factors(given) < _count_factors(expected) and asked.has(Feature.FACTORED):
         return "it is not fully factored"
     is_long = len(list(walk(given))) > 2 * len(list(walk(expected))) + 2
-    if is_long and any(_calls(given, "sin", "cos", "tan", "log")) and asked.wants(Want.SIMPLIFIED):
+    if is_long and any(_calls(given, "sin", "cos", "tan", "log")) and asked.has(Feature.SIMPLIFIED):
         return "it is not simplified"
-    if hands_back(given, expected, asked.text):
+    if hands_back(given, expected, asked):
         return _HANDED_BACK
     if context.evaluated and not is_evaluated(given, expected, question_known=bool(asked.text)):
         return "it is not worked out"
     return None
-
-
-def mentions(text: str, node: Node) -> bool:
-    """Whether the text has this very formula."""
-    for found in _FORMULA.findall(text)[-8:]:
-        try:
-            if node in Answer("".join(found), Asked()).readings:
-                return True
-        except limits.TooLarge:
-            continue
-    return False
 
 
 def _core(node: Node) -> Node:
@@ -147,13 +129,15 @@ def _is_scientific(node: Node) -> bool:
 
 
 _FORMS = (
-    _Form(Want.REDUCED, _is_unreduced, "it is not in lowest terms"),
-    _Form(Want.EXPANDED, _has_brackets, "it is not expanded"),
-    _Form(Want.MIXED, lambda node: not _is_mixed(node), "it is not a mixed number"),
-    _Form(Want.IMPROPER, _is_mixed, "it is not an improper fraction"),
-    _Form(Want.RATIONAL_DENOMINATOR, _root_below, "its denominator is not rational"),
-    _Form(Want.SIMPLE_RADICAL, _square_under_root, "its radical is not simplified"),
+    _Form(Feature.REDUCED, _is_unreduced, "it is not in lowest terms"),
+    _Form(Feature.EXPANDED, _has_brackets, "it is not expanded"),
+    _Form(Feature.MIXED, lambda node: not _is_mixed(node), "it is not a mixed number"),
+    _Form(Feature.IMPROPER, _is_mixed, "it is not an improper fraction"),
+    _Form(Feature.RATIONAL_DENOMINATOR, _root_below, "its denominator is not rational"),
+    _Form(Feature.SIMPLE_RADICAL, _square_under_root, "its radical is not simplified"),
     _Form(
-        Want.SCIENTIFIC, lambda node: not _is_scientific(node), "it is not in scientific notation"
+        Feature.SCIENTIFIC,
+        lambda node: not _is_scientific(node),
+        "it is not in scientific notation",
     ),
 )

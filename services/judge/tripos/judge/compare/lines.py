@@ -4,6 +4,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from tripos.judge.compare.match import Context
+from tripos.judge.features import Feature
 from tripos.judge.parse.tree import (
     Call,
     Group,
@@ -62,14 +63,20 @@ def names_a_region(node: Node) -> bool:
 
 def region(node: Node, context: Context) -> tuple[Region, str | None] | None:
     """The set, and its variable if one is named."""
-    reader = _RegionReader(context)
+    reader = _RegionParser(context)
     try:
         return reader.read(node), reader.variable
     except (_NotARegion, Undefined, NotAFormula):
         return None
 
 
-def _covered(regions: list[Region], times: int) -> Region:
+def half_line(sign: Feature) -> Region:
+    """The positive, the non-negative or the negative numbers."""
+    zero = Edge(Fraction(0), int(sign is Feature.POSITIVE), integer(0))
+    return [_BOTTOM, zero] if sign is Feature.NEGATIVE else [zero, _TOP]
+
+
+def covered(regions: list[Region], times: int) -> Region:
     """What at least `times` of the regions hold."""
     edges = [(edge, -1 if n % 2 else 1) for region in regions for n, edge in enumerate(region)]
     result: Region = []
@@ -84,11 +91,11 @@ def _covered(regions: list[Region], times: int) -> Region:
     return result
 
 
-def _complement(region: Region) -> Region:
-    return _covered([[_BOTTOM, *region, _TOP]], 1)
+def complement(region: Region) -> Region:
+    return covered([[_BOTTOM, *region, _TOP]], 1)
 
 
-class _RegionReader:
+class _RegionParser:
     def __init__(self, context: Context) -> None:
         self._evaluator = Evaluator(next(points()), context.allowance)
         self.variable: str | None = None
@@ -107,14 +114,14 @@ class _RegionReader:
                     raise _NotARegion
                 return sorted(edges, key=lambda edge: edge.position)
             case Group("{}", items):
-                return _covered([self._point(item) for item in items], 1)
+                return covered([self._point(item) for item in items], 1)
             case Group("," | "or", _):
                 return self._listing(node)
             case Call("union" | "intersection" as name, items):
-                return _covered(list(map(self.read, items)), 1 if name == "union" else len(items))
+                return covered(list(map(self.read, items)), 1 if name == "union" else len(items))
             case Call("without", (whole, *rest)) | Call("add", (whole, Call("neg", rest))):
-                return _covered(
-                    [self.read(whole), _complement(_covered(list(map(self._part, rest)), 1))], 2
+                return covered(
+                    [self.read(whole), complement(covered(list(map(self._part, rest)), 1))], 2
                 )
             case Call(
                 "builder",
@@ -141,13 +148,13 @@ class _RegionReader:
                 holes.append(self.read(item))
                 excluding = True
             elif excluding and not isinstance(item, Relation | Group):
-                holes.append(_complement(self._point(item)))
+                holes.append(complement(self._point(item)))
             else:
                 parts.append(self._part(item))
                 excluding = is_call(item, "without")
         if listing.kind == "," and all(isinstance(item, Relation) for item in listing.items):
-            parts = [_covered(parts, len(parts)) or _covered(parts, 1)] if parts else []
-        return _covered([_covered(parts, 1) if parts else [_BOTTOM, _TOP], *holes], 1 + len(holes))
+            parts = [covered(parts, len(parts)) or covered(parts, 1)] if parts else []
+        return covered([covered(parts, 1) if parts else [_BOTTOM, _TOP], *holes], 1 + len(holes))
 
     def _relation(self, relation: Relation) -> Region:
         signs, items = relation.signs, relation.items
@@ -155,7 +162,7 @@ class _RegionReader:
             if signs != ("=",):
                 self._name(items[0])
             inside = self.read(items[1])
-            return _complement(inside) if signs == ("notin",) else inside
+            return complement(inside) if signs == ("notin",) else inside
         if len(items) > 3:
             raise _NotARegion
         index = 1 if len(items) == 3 else int(self._rank(items[1]) > self._rank(items[0]))
@@ -165,10 +172,10 @@ class _RegionReader:
         bounds = [self._bound(sign, items[index + 1]) for sign in signs[index : index + 1]]
         bounds += [self._bound(_MIRRORED.get(sign, sign), items[0]) for sign in signs[:index]]
         if absolute:
-            half = _covered([*bounds, [self._edge(integer(0), 0), _TOP]], len(bounds) + 1)
+            half = covered([*bounds, [self._edge(integer(0), 0), _TOP]], len(bounds) + 1)
             mirror = [self._edge(call("neg", edge.node), 1 - edge.side) for edge in half[::-1]]
-            return _covered([half, mirror], 1)
-        return _covered(bounds, len(bounds))
+            return covered([half, mirror], 1)
+        return covered(bounds, len(bounds))
 
     def _rank(self, node: Node) -> int:
         """How likely this side of an inequality is to be its variable."""
@@ -191,11 +198,11 @@ class _RegionReader:
             return [_BOTTOM, self._edge(node, sign == "<=")]
         if sign in (">", ">="):
             return [self._edge(node, sign == ">"), _TOP]
-        return _complement(self._point(node)) if sign == "!=" else self._point(node)
+        return complement(self._point(node)) if sign == "!=" else self._point(node)
 
     def _point(self, node: Node) -> Region:
         if isinstance(node, Call) and node.name == "±":
-            return _covered([self._point(node.items[0]), self._point(call("neg", *node.items))], 1)
+            return covered([self._point(node.items[0]), self._point(call("neg", *node.items))], 1)
         return [self._edge(node, 0), self._edge(node, 1)]
 
     def _edge(self, node: Node, side: int) -> Edge:

@@ -19,9 +19,11 @@ class Match(IntEnum):
     WRONG_FORM = 1
     UNSURE = 2
     ROUNDED = 3
-    CLOSE = 4
-    """Within the user's tolerance."""
-    SAME = 5
+    AS_ASKED = 4
+    """Rounded as the problem, or what is declared about it, says."""
+    CLOSE = 5
+    """Within a tolerance."""
+    SAME = 6
 
     @classmethod
     def of(cls, same: object) -> "Match":
@@ -44,17 +46,28 @@ class Context:
         kinds: Sequence[Kind] = (),
         tolerance: float = 0,
         *,
+        margin: float = 0,
         evaluated: bool = False,
     ) -> None:
         self.asked = asked
         self.tolerance = Fraction(str(tolerance)) if tolerance else 0
+        """A share of the reference."""
+        self.margin = Fraction(str(margin)) if margin else 0
+        """A distance from the reference."""
         self.evaluated = evaluated
         """Whether an answer must be worked out as far as the reference."""
         self.allowance = Allowance()
         self.objection = ""
         self.domains: set[str] = set()
         """What the two answers say that their parameters range over."""
+        self.ranging: set[str] = set()
+        """The letters of which they say so."""
+        self.arguments: set[str] = set()
+        """The letters of which they define a function, as x in `f(x) = x + 1`."""
         self._kinds = kinds
+
+    def is_parameter(self, name: str) -> bool:
+        return name in self.ranging and name not in self.arguments
 
     def compare(self, given: Node, expected: Node) -> Match:
         self.allowance.spend()

@@ -13,6 +13,7 @@ from tripos.judge.parse.tree import (
     Numeral,
     Quantity,
     Relation,
+    Symbol,
     is_applied,
     is_call,
     walk,
@@ -20,8 +21,8 @@ from tripos.judge.parse.tree import (
 
 
 def readings(given: Answer, expected: Answer, context: Context) -> Match:
-    if given.normal.isdecimal() and expected.normal.isdecimal() and not context.tolerance:
-        return Match.of(given.readings == expected.readings)
+    if given.normal.isdecimal() and given.normal == expected.normal:
+        return Match.SAME
     # A less likely reading counts only where it makes the two equal. Where commas mark decimals,
     # models write either style, and so a rounding counts as well.
     enough = Match.ROUNDED if context.asked.language.decimal_comma else Match.SAME
@@ -45,7 +46,9 @@ def _contradicts_itself(node: Node, context: Context) -> bool:
     parts = list(walk(node))
     if any(isinstance(part, Quantity | Numeral) or is_call(part, "residue") for part in parts):
         return False
-    worked = (item for item in node.items if not any(map(is_applied, walk(item))))
+    # A first e or i is the name of an unknown, such as an eccentricity.
+    steps = node.items[1:] if node.items[0] in (Symbol("e"), Symbol("i")) else node.items
+    worked = (item for item in steps if not any(map(is_applied, walk(item))))
     values = [value for item in worked if (value := real(item, context)) is not None]
     has_decimals = any(isinstance(part, Number) and part.places for part in parts)
     slack = Fraction(1, 50 if has_decimals else 10**40)

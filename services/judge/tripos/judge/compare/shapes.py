@@ -22,6 +22,7 @@ from tripos.judge.parse.tree import (
     as_integer,
     call,
     integer,
+    is_applied,
     is_call,
     map_children,
     substitute,
@@ -41,17 +42,19 @@ def simplified(node: Node, context: Context) -> Node:
     node = map_children(node, lambda child: simplified(child, context))
     match node:
         case Call("when", (value, condition)) if (domain := _domain(condition)) is not None:
-            context.domains.add(domain)
-            return value
+            return _ranging(value, condition, domain, context)
         case Call("builder", (element, condition)) if not isinstance(
             element, Symbol | Relation
         ) and (domain := _domain(condition)):
-            context.domains.add(domain)
-            return element
+            return _ranging(element, condition, domain, context)
         case Call("builder", (element, rule)) if listed := _enumerated(element, rule, context):
             return listed
         case Relation(signs) if "≈" in signs:
             return _unapproximated(node, context)
+        case Relation(("=",), (Number(), Symbol("e" | "i")) as sides):
+            return Relation(("=",), sides[::-1])
+        case Relation(("=", *_), (name, *_)) if bound := _arguments(name):
+            context.arguments |= bound
         case Relation(("in",), (name, Group("{}") as among)) if is_name(name):
             return among
         case Group("," | "or" | "{}" as kind, items):
@@ -92,6 +95,20 @@ def simplified(node: Node, context: Context) -> Node:
         case Call("pow", (Group() as vector, Symbol("T"))):
             return vector
     return node
+
+
+def _ranging(value: Node, condition: Node, domain: str, context: Context) -> Node:
+    said = set(condition.text.split()) if isinstance(condition, Words) else variables(condition)
+    context.domains.add(domain)
+    context.ranging |= variables(value) & said
+    return value
+
+
+def _arguments(name: Node) -> set[str]:
+    """The x of `f(x)`, and the n of `a_n`."""
+    if isinstance(name, Symbol):
+        return set(filter(str.isalpha, name.name.split("_")[1:]))
+    return variables(name) if is_applied(name) or _is_inverse(name) else set()
 
 
 def _domain(condition: Node) -> str | None:

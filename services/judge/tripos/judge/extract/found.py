@@ -39,6 +39,10 @@ class Found(NamedTuple):
     """The separate results that the response states, where it states more than one."""
     others: tuple[str, ...] = ()
     """What else it has marked as an answer on the way."""
+    after: str = ""
+    """What it goes on to say after a marked answer."""
+    is_in_turn: bool = False
+    """Whether `parts` are known to be in the order of the problem's questions."""
 
 
 class NoAnswer(Exception):

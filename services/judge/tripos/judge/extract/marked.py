@@ -4,17 +4,19 @@ import re
 from contextlib import suppress
 
 from tripos.judge import limits
-from tripos.judge.asked import Asked, Want
+from tripos.judge.asked import Asked
 from tripos.judge.extract import prose
 from tripos.judge.extract.afterwords import reconsidered
 from tripos.judge.extract.found import Found, NoAnswer, Sureness, Unconcluded
+from tripos.judge.extract.steps import name_in
 from tripos.judge.extract.working import result_of
+from tripos.judge.features import Feature
 from tripos.judge.parse.literals import has_digit
 from tripos.judge.parse.readings import is_formula
 
+_CAPITAL = re.compile(r"(?<![a-zA-Z])[A-J](?![a-zA-Z])")
+_REMARK = re.compile(r"(?<=[\d$)]) \([a-z]{3,} [^()]*\)$")
 _LETTER = re.compile(r"(?i:option |choice )?\(?([A-J])(?:[).:,]|$)|((?i:yes|no))[,.;!]")
-_ASIDE = re.compile(r", (?:which|as|meaning|because|since)\b| (?:because|since)\b")
-_TRAILS = re.compile(r"(?<=[\d$)]) (?:\([^()]* [^()]*\)|(?:for|in|by|on|as|to|from) [a-z ]{6,})$")
 
 
 def value_in(content: str, asked: Asked, *, whole: bool, exclaims: bool = False) -> Found | None:
@@ -26,11 +28,11 @@ def value_in(content: str, asked: Asked, *, whole: bool, exclaims: bool = False)
         raise NoAnswer("The response breaks off inside its answer.")
     if not content.strip("$*.\\()[] "):
         raise NoAnswer("The response announces an answer, and gives none.")
+    if len(content) > limits.PROSE_CHARS:  # a long line may go on after the answer's sentence
+        content = content[: limits.PROSE_CHARS].rpartition(". ")[0] or content
     if content.isdecimal() or len(content) > limits.PROSE_CHARS:
         return Found(content, Sureness.MARKED)
     language, content = asked.language, _tidied(content)
-    if "\n" in content and (listed := prose.named_results(content, asked)):
-        return Found(", ".join(listed), Sureness.MARKED)
     if len(re.findall(r"(?<!\w)([A-J])[.)] ", content.partition("\n")[0])) > 1 and _LETTER.match(
         content
     ):
@@ -38,16 +40,18 @@ def value_in(content: str, asked: Asked, *, whole: bool, exclaims: bool = False)
     if not language.is_english and language.denies_last.search(content[:60]):
         return None
     sentence = prose.first_sentence(content).rstrip(".")
-    first = _ASIDE.split(sentence)[0]
-    if not language.is_english and (reason := language.reason.search(first)) and reason.start():
-        first = first[: reason.start()].rstrip(" ,")
-    if not re.search(r"[a-z]", _TRAILS.sub("", first)) and not language.disjunction.search(first):
-        first = _TRAILS.sub("", first)
+    aside = language.aside.search(sentence) or language.reason.search(sentence)
+    first = sentence[: aside.end()].rpartition(" ")[0].rstrip(" ,") if aside else ""
+    first = _REMARK.sub("", first or sentence)
     if first.startswith("\\begin{align"):
         first = result_of(first)
-    if exclaims and re.fullmatch(r"[\d,.]+!", first) and not asked.wants(Want.ABOUT_ARRANGEMENTS):
+    if (
+        exclaims
+        and not first.lstrip("0123456789,.")[1:]
+        and not asked.has(Feature.ABOUT_ARRANGEMENTS)
+    ):
         first = first.removesuffix("!")
-    letters = re.findall(r"(?<![a-zA-Z])[A-J](?![a-zA-Z])", first)
+    letters = _CAPITAL.findall(first)
     if (
         not language.is_english
         and len(letters) == 1
@@ -55,33 +59,46 @@ def value_in(content: str, asked: Asked, *, whole: bool, exclaims: bool = False)
         and not has_digit(first)
     ):
         return Found(letters[0], Sureness.MARKED)
-    is_explained = re.match(r"the [^.]{1,120}, which is ", content)
+    is_explained = aside and not (has_digit(first) or letters) and has_digit(sentence)
     is_working = re.match(r"[^\W\d]{2}[^\n]*[^:\n]\n[^\d]*\d", content) and "\\begin" not in content
     if not (is_explained or is_working) and is_formula(first, asked):
-        rest = sentence[len(first) :] + ". " + "".join(re.split(r"\. |。", content, maxsplit=1)[1:])
+        rest = sentence[len(first) :] + ". " + after_first_sentence(content)
         return reconsidered(Found(first, Sureness.MARKED), "", rest, asked)
     if letter := _LETTER.match(first):
-        is_all = letter[1] and not re.search(r"\b[A-J]\b", first[letter.end() :])
+        is_all = letter[1] and len(letters) == 1
         if is_all or (letter[2] and not has_digit(first)):
             return Found(letter[letter.lastindex or 0], Sureness.MARKED)
         return Found(first, Sureness.MARKED)
     if len(first.split()) <= 5 and not has_digit(first) and not is_working:
         is_empty = language.no_content.opens(first) or language.plans.search(first)
-        if is_empty or language.is_english or not re.search(r"[\d$]", content):
+        if is_empty or language.is_english or not (has_digit(content) or "$" in content):
             return None if is_empty else Found(first, Sureness.MARKED)
     with suppress(Unconcluded):
-        opens_with_value = language.is_english and re.match(r"[-\d$*]|\\[(\[]", content)
-        found = prose.conclusion(f"The answer is {content}" if opens_with_value else content, asked)
+        opens_with_value = content.startswith((*"-0123456789$*", "\\(", "\\["))
+        lead = "The answer is " * (language.is_english and opens_with_value)
+        found = prose.conclusion(lead + content, asked)
         is_plain = found.sureness is Sureness.STATED and not found.parts
         return found._replace(sureness=Sureness.MARKED) if is_plain else found
     return Found(first, Sureness.MARKED) if whole and not language.plans.search(first) else None
 
 
+def after_first_sentence(content: str) -> str:
+    return content.replace("。", ". ").partition(". ")[2]
+
+
 def _tidied(content: str) -> str:
-    if content.startswith(("- ", "* ", "• ")) and "\n" in content:
-        content = ", ".join(line[2:] for line in content.split("\n") if line.strip())
-    if not re.search(r"\\[(\[]", content):  # the announcement was itself inside a formula
-        content = re.sub(r"\\[)\]]\W{0,9}$", "", content).strip()
-    if content.count("}") > content.count("{"):
-        content = content.rstrip(" .$").removesuffix("}")
+    """A list of lines as one line, and without the end of a formula that held the announcement."""
+    lines = [line.strip() for line in content.split("\n") if line.strip()]
+    if len(lines) > 1 and all(line.startswith(("- ", "* ", "• ")) for line in lines):
+        content = ", ".join(line[2:] for line in lines)
+    elif len(lines) == len({name_in(line.lstrip("$\\( ")) for line in lines} - {None}) > 1:
+        content = ", ".join(line.rstrip(",;") for line in lines)
+    for opener, closer in (("\\[", "\\]"), ("\\(", "\\)"), ("$$", "$$"), ("$", "$"), ("{", "}")):
+        is_odd = (
+            content.count(closer) % 2
+            if opener == closer
+            else content.count(closer) > content.count(opener)
+        )
+        if is_odd and content.rstrip(" .*").endswith(closer):
+            content = content.rstrip(" .*").removesuffix(closer).strip()
     return content or "."

@@ -2,11 +2,11 @@
 
 import json
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tripos.judge import limits
-from tripos.judge.extract.boxes import Box
+from tripos.judge.extract.boxes import Box, without_loops
 from tripos.judge.extract.denial import is_not_meant
 from tripos.judge.languages import Language, is_unspaced
 
@@ -23,10 +23,9 @@ _VALUE = re.compile(
     r"""\\?"((?:[^"\\\n]|\\.){0,4000}?)\\?"(?=\s*(?:[,}`\n]|\\n|$))|'([^'\n]*)'"""
     r"""|(\[[^\n]*\]|[^\n,}]*)(?=\s*[,}\n]|$)"""
 )
-_HASHES = re.compile(r"#### *(\$?-?[\d.,/]*\d) *(?=\n|$)")
-_RESULT_HEADING = re.compile(r"# Result:?\n+([^\sa-zA-Z#][^\n]{0,60})(?=\n+#|$)")
+_HASHES = re.compile(r"#### *(\$?(?:- ?)?[\d.,/]*\d) *(?=\n|$)")
 _LAST_LINE = re.compile(
-    r"(?:#### *|A: )([-$\\(]*(?:\d|(?<=\\)[a-z])(?!\d*[.)] ).{0,60})|<<<(.{1,60})>>>"
+    r"(?:#### *|A: )([-$\\( ]*(?:\d|(?<=\\)[a-z])(?!\d*[.)] ).{0,60})|<<<(.{1,60})>>>"
     r"|final_answer\([\"']?(.{1,60}?)[\"']?\)"
 )
 """What a prompt or an agent's library has a response end with, in place of the word."""
@@ -50,6 +49,7 @@ class Marker(NamedTuple):
     in_sentence: bool = False
 
 
+@lru_cache(maxsize=256)
 def _names_the_answer(name: str, language: Language, *, loosely: bool) -> bool:
     """`final_answer` does, and so, for a tag, does `final` or `result` alone."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", name).lower()
@@ -66,7 +66,7 @@ def tags(text: str, language: Language) -> list[Box]:
         return []
     openers = [
         tag
-        for tag in list(_TAG.finditer(text))[-limits.BOXES :]
+        for tag in _TAG.finditer(text)
         if _names_the_answer(tag[tag.lastindex or 0], language, loosely=True)
         and not text.endswith("`", 0, tag.start())
     ]
@@ -76,24 +76,35 @@ def tags(text: str, language: Language) -> list[Box]:
         # One that is never closed may only be spoken of, unless it begins a line or is the last.
         if closer or (text.find("\n\n", tag.end() + 2, limit) < 0 and limit == len(text)):
             content = text[tag.end() : closer.start() if closer else limit].strip()
-            if content and not is_placeholder(content, language):
+            if (content or not closer) and not is_placeholder(content, language):
                 found.append(Box(content, tag.start(), closer.end() if closer else limit))
-    return found
+    return without_loops(found)
 
 
 def fields(text: str, language: Language) -> list[Box]:
     """The values of `"answer":` in JSON, which models seldom write validly."""
     if not ('":' in text or "':" in text or '" :' in text):
         return []
-    keys = list(_KEY.finditer(text))[-limits.BOXES :]
+    keys = list(_KEY.finditer(text))
     named = [key for key in keys if _names_the_answer(key[1], language, loosely=False)]
     found = []
-    for key in named or [k for k in keys if _names_the_answer(k[1], language, loosely=True)]:
+    named = _unrepeated(
+        named or [k for k in keys if _names_the_answer(k[1], language, loosely=True)]
+    )
+    if len(named) > limits.MARKS:
+        raise limits.TooLarge
+    for key in named:
         if nested := _nested(text, key.end()):
             found.append(Box(nested[0], key.start(), nested[1]))
         elif value := _VALUE.match(text, key.end()):
             found.append(Box(_unescaped(value[value.lastindex or 0]), key.start(), value.end()))
     return [box for box in found if not is_placeholder(box.content, language)]
+
+
+def _unrepeated(marks: list[re.Match[str]]) -> list[re.Match[str]]:
+    """The last few, and of the others the first in each setting, since a loop adds nothing."""
+    earlier = {m.string[max(0, m.start() - 20) : m.end() + 60]: m for m in reversed(marks[:-20])}
+    return [*sorted(earlier.values(), key=re.Match.start), *marks[-20:]]
 
 
 def _nested(text: str, start: int) -> tuple[str, int] | None:
@@ -114,7 +125,7 @@ def _written(value: object) -> str:
     if isinstance(value, dict):
         named = {key: _written(item) for key, item in value.items()}
         return ", ".join(
-            f"{k} = {v}" if re.fullmatch(r"[a-zA-Z]+(?:_?\d)?", k) else v for k, v in named.items()
+            f"{k} = {v}" if k.rstrip("_0123456789").isalpha() else v for k, v in named.items()
         )
     return f"[{', '.join(map(_written, value))}]" if isinstance(value, list) else str(value)
 
@@ -139,31 +150,30 @@ def _announcement(language: Language) -> re.Pattern[str]:
     """What joins the word for an answer to the answer."""
     return re.compile(
         rf"(?: ?\([^()\d\n]{{1,30}}\))?(?P<verb> ?{language.announces.pattern})?"
-        r"(?:(?P<sign>[*_} ]*(?:[:：=】\]→]+|[-–—] )(?:[*_]+(?=\s)|\})?)"
-        r"|(?P<heading>[*_ ]*(?=\n))|[*_]+(?=\s))?"
+        # After a verb, a dash is the value's sign.
+        r"(?:(?P<sign>[*_} ]*(?:[:：=】\]→]+|(?(verb)[–—]|[-–—]) )(?:[*_]+(?=\s))?)"
+        r"|(?P<heading>[*_ ]*(?=\n))|[*_]+(?=\s))?(?: ?\}(?:\\[ ,;]|\\q?quad|~)*)?"
     )
 
 
 def announcements(text: str, language: Language) -> list[Marker]:
-    """The last few, in order."""
     found = (
         [Marker(n[1], *n.span(), True) for n in _HASHES.finditer(text)] if "####" in text else []
     )
     line = text.rfind("\n") + 1
     if (last := _LAST_LINE.fullmatch(text, line)) and not (found and found[-1].start >= line):
         found.append(Marker(last[last.lastindex or 0], *last.span(), True))
-    if "# Res" in text:
-        found += [Marker(n[1], *n.span(), True) for n in _RESULT_HEADING.finditer(text)]
     words = language.answer.every(text)
     if "inal" in text:
         words += [w for w in language.result.every(text) if text.endswith("inal ", 0, w.start())]
     if "inal" in text or "FINAL" in text:
         words += re.finditer(r"(?im)^[#* ]{0,6}final(?=\**:)", text)
-    for word in sorted(words, key=re.Match.start)[-20:]:
-        if (marker := _marker(text, word, language)) and not is_placeholder(
-            marker.content, language
-        ):
+    for word in _unrepeated(sorted(words, key=re.Match.start)):
+        marker = _marker(text, word, language)
+        if marker and not is_placeholder(marker.content, language):
             found.append(marker)
+        if len(found) > limits.MARKS:
+            raise limits.TooLarge
     return sorted(found, key=lambda marker: marker.start)
 
 
@@ -175,13 +185,15 @@ def _marker(text: str, word: re.Match[str], language: Language) -> Marker | None
     joint = _announcement(language).match(text, start)
     lead = re.findall(r"[^\W\d_]+", re.sub(r"\\\w+", "", line).lower())
     is_label = set(lead) <= language.final.words
-    is_joined = is_unspaced(word[0]) and re.match(r" ?[A-J\d$]", text[start : start + 2])
+    is_joined = is_unspaced(word[0]) and text[start : start + 2].lstrip().startswith(
+        tuple("ABCDEFGHIJ0123456789$")
+    )
     if not joint or not (
         joint["verb"] or joint["sign"] or is_joined or (is_label and joint["heading"] is not None)
     ):
         return None
     clause = re.split(r"[.,:;!?] ", line)[-1]
-    if language.not_announcing.search(clause) or line.lower().lstrip().startswith("if "):
+    if language.not_announcing.search(clause) or language.condition.opens(line):
         return None
     content = _CONTENT.match(text, joint.end())
     if not content or is_not_meant(line, language):
@@ -190,7 +202,7 @@ def _marker(text: str, word: re.Match[str], language: Language) -> Marker | None
         content[1]
     ):
         return None
-    if content[1].startswith(("one of", "anything ")):
+    if language.no_answer.opens(content[1]):
         return None
     formal = is_label or lead[-1:] == ["final"]
     return Marker(content[1].strip(), word.start(), content.end(), formal, not joint["sign"])

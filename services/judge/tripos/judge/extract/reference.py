@@ -3,34 +3,45 @@
 import re
 from contextlib import suppress
 
-from tripos.judge.asked import Asked, Want
+from tripos.judge.asked import Asked
 from tripos.judge.extract import prose
 from tripos.judge.extract.boxes import find_boxes
 from tripos.judge.extract.found import NoAnswer, Sureness
 from tripos.judge.extract.markers import announcements
 from tripos.judge.extract.several import committed
 from tripos.judge.extract.statement import stated
+from tripos.judge.features import Feature
 from tripos.judge.parse.notation import repair
 from tripos.judge.parse.readings import is_formula
+
+_QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)["]""")
+_SENTENCES = re.compile(r"[a-z$\d)]{2}\.\s+[A-Z]|\nA: ")
+
+
+def printed_list(reference: str) -> list[str]:
+    """The items of a list of texts as Python, NumPy or JSON prints it: ['84']."""
+    if not reference[:4].replace(" ", "").startswith(("['", '["', "('")):
+        return []
+    if _QUOTED.sub("", reference).strip("[](), \n"):
+        return []
+    items = ("".join(item) for item in _QUOTED.findall(reference))
+    return [item.replace("\\\\", "\\").strip() for item in items if item.strip()]
 
 
 def accepted(reference: str, asked: Asked) -> list[str]:
     """Any one of them is right."""
+    language = asked.language
     if boxes := find_boxes(reference):
         if len(boxes) > 1 and (
-            asked.language.also_accepted.search(reference) or asked.wants(Want.ANY_ONE)
+            language.also_accepted.search(reference) or asked.has(Feature.ANY_ONE)
         ):
             return [box.content for box in boxes]
         return [stated(committed(boxes, reference, asked).text, asked)]
     if "####" in reference:
         return [reference.rpartition("####")[2].strip()]
     reference = repair(reference).strip()
-    is_solution = re.search(
-        r"[a-z$\d)]{2}\.\s+[A-Z]|\b[Aa]nswer\b|\b(?:[Ss]o|[Tt]hus|[Hh]ence|[Tt]herefore)\b",
-        reference,
-    )
-    if is_solution:
-        markers = announcements(reference, asked.language)
+    if _SENTENCES.search(reference) or language.solution.search(reference):
+        markers = announcements(reference, language)
         if markers and is_formula(markers[-1].content, asked):
             return [markers[-1].content]
         with suppress(NoAnswer):

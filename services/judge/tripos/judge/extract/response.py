@@ -6,18 +6,21 @@ from contextlib import suppress
 from itertools import islice
 
 from tripos.judge import limits
-from tripos.judge.asked import Asked, Want
+from tripos.judge.asked import Asked
 from tripos.judge.extract import markers, prose
-from tripos.judge.extract.afterwords import MUSING, ends_in_thought, is_still_musing, reconsidered
-from tripos.judge.extract.boxes import Box, find_boxes
+from tripos.judge.extract.afterwords import MUSING, is_still_musing, reconsidered
+from tripos.judge.extract.boxes import Box, find_boxes, unclosed_box
 from tripos.judge.extract.denial import is_denied
 from tripos.judge.extract.found import HEDGES, Found, NoAnswer, Sureness
-from tripos.judge.extract.marked import value_in
+from tripos.judge.extract.marked import after_first_sentence, value_in
 from tripos.judge.extract.markers import Marker
 from tripos.judge.extract.several import committed
 from tripos.judge.extract.statement import stated
+from tripos.judge.extract.steps import end_of_working, is_step
 from tripos.judge.extract.unmarked import ERROR, concluded
-from tripos.judge.languages import is_unspaced
+from tripos.judge.extract.working import IMPLIES
+from tripos.judge.features import Feature
+from tripos.judge.languages import Language, is_unspaced
 from tripos.judge.parse.literals import has_digit
 from tripos.judge.parse.readings import is_formula
 
@@ -27,14 +30,13 @@ Extractor = Callable[[str, Asked], Found | None]
 _HEADING = re.compile(
     r"\n[#*\[【 ]{0,6}([^\W\d][\w ]{0,18}?) ?\d{0,3}\**(?:[:：\]】]|(?<=\d)\.|(?=\n))"
 )
-_QUESTION = re.compile(r"\n[A-Z][^\n?]{10,400}\?(?=\s)")
+_DIGITS = re.compile(r"\d+")
 _SIMPLE = re.compile(r"-?[\d./]+|\(?[A-J]\)?")
 _DECIMAL = re.compile(r"-?\d*\.\d+")
 _CLOSERS = r"(?:[\s$*]|\\[)\]]){0,12}+"
 _RIVAL = re.compile(
     rf"{_CLOSERS},? ?\(?(\w+)\s+(?:\$|\\\()?(-?\d[\d./]*\d|-?\d)(?:\$|\\\))?\)?(?:[.,;](?!\d)|$)"
 )
-_MORE = re.compile(rf"{_CLOSERS}((?:, -?\d+){{2,40}})\.?(?=\n|$)")
 _NEXT_WORD = re.compile(rf"{_CLOSERS}(?:\\text\{{\s*)?([AaPp]\.?[Mm]\b|\\?%|[^\W\d_]+)")
 
 
@@ -42,31 +44,34 @@ def extract(text: str, asked: Asked, *, cut_off: bool = False) -> Found:
     """`text` is what `wrappers.visible` leaves of the response."""
     if not text:
         raise NoAnswer("The response is empty.")
-    whole = _without_the_options(text, asked)
-    text = _before_next_question(whole, asked)
+    whole, text = text, _before_next_question(text, asked)
+    if _is_abandoned(text, asked.language):
+        raise NoAnswer("The response breaks off inside its answer.")
     found = _first(_EXTRACTORS, text, asked) or concluded(text, asked)
-    if found.sureness is not Sureness.MARKED and is_still_musing("", text[-300:], asked.language):
-        raise NoAnswer(MUSING)
-    if ends_in_thought(text, asked.language):
-        raise NoAnswer(MUSING)
-    if cut_off and text == whole:
-        if asked.language.musing.search(text[-limits.PROSE_CHARS :]):
-            raise NoAnswer("The response was cut off while it was still thinking.")
-        if found.sureness is not Sureness.MARKED:
+    if found.sureness is not Sureness.MARKED:
+        if is_still_musing("", text[-300:], asked.language):
+            raise NoAnswer(MUSING)
+        if cut_off and text == whole:
             raise NoAnswer("The response was cut off before it gave an answer.")
     return found._replace(text=stated(found.text, asked))
 
 
+def _is_abandoned(text: str, language: Language) -> bool:
+    """Whether it breaks off while giving an answer anew. Only a loop, or the whole answer once
+    more, is known to be no change of mind."""
+    if not text.endswith((".", "$")) and (begun := unclosed_box(text)):
+        earlier = [box.content for box in find_boxes(text)[-2:]]
+        loops = (
+            len(earlier) == 2 and earlier[0] == earlier[1] and earlier[0].startswith(begun.content)
+        )
+        return not (loops or earlier[-1:] == [begun.content])
+    verb = language.announces.closes(text[-60:])
+    lead = text[-60:][: verb.end()][-24:] if verb else ""
+    return bool(language.answer.search(lead)) and text.count(lead) == 1 and "boxed" in text
+
+
 def _first(extractors: tuple[Extractor, ...], text: str, asked: Asked) -> Found | None:
     return next(filter(None, (extractor(text, asked) for extractor in extractors)), None)
-
-
-def _without_the_options(text: str, asked: Asked) -> str:
-    """To copy out all of a problem's choices is to pick none."""
-    if "\n" not in text or len(asked.options) < 3:
-        return text
-    lines = (rf"\(?{k}[.):] ?\$?{re.escape(option)}\$?" for k, option in asked.options.items())
-    return re.sub(r"\s{1,4}".join(lines) + r"(?= *(?:\n|$))", "", text).strip()
 
 
 def _before_next_question(text: str, asked: Asked) -> str:
@@ -81,12 +86,12 @@ def _before_next_question(text: str, asked: Asked) -> str:
         if h[1].lower().split()[-1] in language.new_question.words
     )
     headings = (heading for heading in named if language.new_question.spell(heading[1]))
-    for heading, _ in zip(headings, range(8), strict=False):
-        before, question = lines[: heading.start()], lines[heading.end() :].strip("* \n")[:300]
+    for heading in islice(headings, 8):
+        before, question = lines[: heading.start()], lines[heading.end() :][:400].strip("* \n")
         question, *rest = question.replace("\nA:", "\nAnswer:").split("\n")
-        if question[:40] in asked.text or (asked.wants(Want.PARTS) and has_digit(heading[0])):
+        if question[:40] in asked.text or (asked.has(Feature.PARTS) and has_digit(heading[0])):
             continue
-        if not (re.search(r"[\d?？$\\]", question) or language.asks.search(question)):
+        if not (set(question) & set("0123456789?？$\\") or language.asks.search(question)):
             continue
         announced = markers.announcements(before, language)
         marks = (
@@ -95,25 +100,10 @@ def _before_next_question(text: str, asked: Asked) -> str:
         if marks or any(m.in_sentence or before[m.start] == "#" for m in announced):
             return before
         # A model may also ask itself questions on the way, but not about new numbers.
-        numbers = (n for n in re.findall(r"\d+", question) if not asked.gives(n))
+        numbers = (n for n in _DIGITS.findall(question) if not asked.gives(n))
         is_answered = any(map(language.answer.opens, rest)) or any(map(language.result.opens, rest))
         is_over = announced or has_digit(before.rstrip().rpartition("\n")[2].lstrip("0123456789."))
-        if is_over and is_answered and set(numbers) - set(re.findall(r"\d+", before)):
-            return before
-    return _before_unheaded_question(text, asked)
-
-
-def _before_unheaded_question(text: str, asked: Asked) -> str:
-    """After a box, a paragraph that asks about new numbers, and not in the solver's voice."""
-    box, language = text.find("\\boxed"), asked.language
-    if box < 0 or text.find("?", box) < 0 or not asked.text:
-        return text
-    for question in islice(_QUESTION.finditer(text, box), 8):
-        before = text[: question.start()]
-        numbers = set(re.findall(r"\d+", question[0])) - set(re.findall(r"\d+", before))
-        voices = (language.musing, language.oneself, language.concludes, language.contrast)
-        is_own = any(voice.search(question[0]) for voice in voices) or " we " in question[0]
-        if not is_own and sum(not asked.gives(number) for number in numbers) > 1:
+        if is_over and is_answered and set(numbers) - set(_DIGITS.findall(before)):
             return before
     return text
 
@@ -127,7 +117,11 @@ def _tagged(text: str, asked: Asked) -> Found | None:
     if not last.content:
         raise NoAnswer("The response announces an answer, and gives none.")
     boxes = find_boxes(text[: last.start])
-    is_plain = "boxed" not in last.content and is_formula(last.content[: limits.PROSE_CHARS], asked)
+    is_plain = (
+        "boxed" not in last.content
+        and len(last.content) < limits.PROSE_CHARS
+        and is_formula(last.content, asked)
+    )
     if boxes and not is_plain and not find_boxes(last.content):
         return None
     if boxes and is_plain and _DECIMAL.fullmatch(last.content) and "\\" in boxes[-1].content:
@@ -136,12 +130,20 @@ def _tagged(text: str, asked: Asked) -> Found | None:
     if len(marks) > 1 and _is_a_rival(marks[-2], last, text, asked):
         raise NoAnswer(HEDGES)
     listed = committed(marks, text, asked)
-    if listed.text != last.content:
-        return listed
-    found = _first(_EXTRACTORS[1:], last.content, asked) or value_in(
-        last.content, asked, whole=True
+    if listed.text != last.content and len(marks) > 1:
+        return listed._replace(after=text[last.end :])
+    content = (
+        listed.text
+        if IMPLIES.search(last.content) and not find_boxes(last.content)
+        else last.content
     )
-    others = tuple(box.content for box in (*boxes, *marks[:-1]))
+    found = _first(_EXTRACTORS[1:], content, asked) or value_in(content, asked, whole=True)
+    results = (
+        end_of_working(b.content, asked)
+        for b in boxes
+        if not is_step(b.content, last.content, asked)
+    )
+    others = (*results, *(mark.content for mark in marks[:-1]))
     return found and reconsidered(
         found._replace(others=found.others + others), "", text[last.end :], asked
     )
@@ -171,40 +173,37 @@ def _boxed(text: str, asked: Asked) -> Found | None:
 
 def _is_disowned(box: Box, text: str, asked: Asked) -> bool:
     before, after = text[max(0, box.start - 70) : box.start], text[box.end : box.end + 80]
-    is_second_best = asked.language.second_best.opens(after)
-    return bool(is_second_best) or is_denied(before, after, asked.language)
+    return is_denied(before, after, asked.language)
 
 
 def _is_a_rival(earlier: Box, last: Box, text: str, asked: Asked) -> bool:
-    if earlier.content == last.content or asked.wants(Want.SEVERAL):
+    if earlier.content == last.content or asked.has(Feature.SEVERAL):
         return False
     language = asked.language
-    sentence = re.split(r"[.\n]", text[earlier.end : last.start][-300:])[-1]
-    either = re.search(r"(?i)\beither\W*$", text[: earlier.start][-16:]) and len(sentence) > 20
+    sentence = text[earlier.end : last.start].replace("\n", ".").rpartition(".")[2]
+    is_open = language.tentative.closes(text[: earlier.start][-16:]) and len(sentence) > 20
     return bool(
         language.offers.closes(sentence)
         or language.undecided.search(sentence)
-        or (either and language.disjunction.search(sentence))
+        or (is_open and language.disjunction.search(sentence))
     )
 
 
 def _with_its_surroundings(box: Box, text: str, asked: Asked) -> str:
     """A sign, a scale or a second value may stand just outside the box."""
     language = asked.language
-    if re.search(r"(?:\bis|=) ?\$?-$", text[max(0, box.start - 8) : box.start]):
+    if text[max(0, box.start - 8) : box.start].replace("$", "").endswith(("is -", "= -", "=-")):
         return f"-({box.content})"
-    if (more := _MORE.match(text, box.end)) and box.content.isdecimal():
-        return box.content + more[1]
     if (rival := _RIVAL.match(text, box.end)) and language.disjunction.spell(rival[1]):
         return f"{box.content} or {rival[2]}"
     word = _NEXT_WORD.match(text, box.end)
-    is_number = re.fullmatch(r"[\d.:]+", box.content)
-    if word and is_number and re.fullmatch(r"(?i)[ap]\.?m|\\?%|percent", word[1]):
-        return f"{box.content} {word[1]}"
-    scale = word and (word[1][0] if is_unspaced(word[1]) else word[1])
-    if scale and scale.lower() in language.scales and re.fullmatch(r"[\d.,{}]+", box.content):
-        return f"{box.content} {scale}"
-    return box.content
+    if not word or box.content.strip("0123456789.,:{}"):
+        return box.content
+    suffix = word[1][0] if is_unspaced(word[1]) else word[1]
+    is_part = (
+        suffix.lower() in language.scales or suffix.endswith("%") or language.suffix.spell(suffix)
+    )
+    return f"{box.content} {suffix}" if is_part else box.content
 
 
 def _overrides(marker: Marker, tail: str, box: Box, asked: Asked) -> bool:
@@ -214,12 +213,9 @@ def _overrides(marker: Marker, tail: str, box: Box, asked: Asked) -> bool:
         return False
     if not is_formula(content, asked):
         return False
-    lead = tail[: marker.start][-limits.PROSE_CHARS :]
-    if asked.language.corrects.search(lead) or asked.language.again.closes(
-        lead.removesuffix("the ")
-    ):
-        return True
-    return marker.formal and all(re.fullmatch(r"-?\d+\.?", t) for t in (content, box.content))
+    lead = tail[: marker.start]
+    are_whole = all(text.lstrip("-").rstrip(".").isdecimal() for text in (content, box.content))
+    return bool(asked.language.corrects.search(lead)) or (marker.formal and are_whole)
 
 
 def _announced(text: str, asked: Asked) -> Found | None:
@@ -251,9 +247,8 @@ def _announced(text: str, asked: Asked) -> Found | None:
     found = found._replace(others=tuple(value for value in values if is_formula(value, asked)))
     # What follows on the marker's own line has been weighed, but not whether the reply ends there.
     before = text[: marker.start][-120:]
-    return reconsidered(
-        found, before, rest or "".join(re.split(r"\. |。", marker.content, maxsplit=1)[1:]), asked
-    )
+    found = reconsidered(found, before, rest or after_first_sentence(marker.content), asked)
+    return found._replace(after=text[marker.start :].partition(found.text)[2] or rest)
 
 
 def _is_listed(earlier: Marker, last: Marker, text: str, asked: Asked) -> bool:
@@ -264,7 +259,7 @@ def _is_listed(earlier: Marker, last: Marker, text: str, asked: Asked) -> bool:
     language = asked.language
     between = set(re.findall(r"[^\W\d_]{2,}", text[earlier.start : last.start].lower()))
     is_bare = between <= language.answer.words | language.final.words | language.announces.words
-    return is_bare and not asked.wants(Want.SEVERAL, Want.PARTS)
+    return is_bare and not asked.has(Feature.SEVERAL, Feature.PARTS)
 
 
 _EXTRACTORS: tuple[Extractor, ...] = (_tagged, _boxed, _announced)

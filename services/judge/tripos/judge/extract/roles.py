@@ -5,20 +5,19 @@ from collections.abc import Callable
 from enum import IntEnum
 from functools import cached_property
 
-from tripos.judge.asked import Asked, Want
-from tripos.judge.extract.spans import BOLD, SPAN, UNBOLD
+from tripos.judge.asked import Asked
+from tripos.judge.extract.spans import BOLD, MARK, UNBOLD
 from tripos.judge.extract.working import is_calculation
+from tripos.judge.parse.vocabulary import number_words
 
-_VALUE = re.compile(
-    r"[\d=<>]|\\[dt]?frac|\\(?:pi|infty|in|[lg]eq?|mathbb)\b|^[a-z-]{3}|^\\text|[π∞ℝ]"
-)
+_VALUE = re.compile(r"[\d=<>]|\\[dt]?frac|\\(?:pi|infty|in|[lg]eq?|mathbb)\b|^\\text|[π∞ℝ]")
+_WORD = re.compile(r"[^\W\d_]+")
 _OPTION = re.compile(r"(?:\\text\w*\{)?\(?([A-J])\)?\}?")
-_MARK = re.compile(SPAN)
 
 
 class Role(IntEnum):
     ASIDE = 0
-    """A reason, a circumstance, a restatement, or the subject of its clause."""
+    """A reason, a circumstance, a detail, or no value at all."""
     OPERAND = 1
     """The object of a preposition, or something that the problem gave."""
     MENTIONED = 2
@@ -39,7 +38,7 @@ class Mention:
         self.language = asked.language
         self.is_first = is_first
         """Whether no result comes before it in the sentence."""
-        self.is_last = not _MARK.search(after)
+        self.is_last = not MARK.search(after)
         self.computed = is_calculation(value)
 
     @cached_property
@@ -71,7 +70,7 @@ class Mention:
     @property
     def ends_sentence(self) -> bool:
         """With at most a unit or a noun after it."""
-        return self.is_last and len(re.findall(r"[^\W\d_]+", self.after)) < 3
+        return self.is_last and len(_WORD.findall(self.after)) < 3
 
     @property
     def is_given(self) -> bool:
@@ -79,29 +78,23 @@ class Mention:
 
 
 def _is_no_value(m: Mention) -> bool:
-    if m.value.lower() == "one":
-        return m.subject is None or not (m.ends_sentence or "there" in m.subject[-25:])
-    is_said = m.subject is not None and m.is_last
-    return not (_VALUE.search(m.value) or is_said or _is_an_option(m))
+    if number_words().fullmatch(m.value):
+        # A number in words is mostly part of a phrase, as in "three times the length".
+        is_said = m.subject is not None or m.language.outcome.closes(m.before)
+        is_counted = m.value.lower() != "one" and (
+            _counts_what_is_asked(m) or _is_called_the_answer(m)
+        )
+        return not (
+            is_counted
+            or (is_said and m.ends_sentence)
+            or (not m.after.strip(" .") and m.value.lower() != "one")
+        )
+    return not (_VALUE.search(m.value) or (m.subject is not None and m.is_last) or _is_an_option(m))
 
 
 def _is_about_the_reply(m: Mention) -> bool:
     label = m.language.grading.closes(m.before)
     return bool(label) and (m.is_labelled or not m.asked.language.grading.search(m.asked.text))
-
-
-def _restates(m: Mention) -> bool:
-    """As 0.29 does in "2/7, which is about 0.29", and 9 in "72, which is 9 more than 63"."""
-    if m.language.compared.opens(m.after) and not m.is_last:
-        return True
-    is_rough = any(m.language.roughly.closes(lead) for lead in m.leads) or "also" in m.before[-12:]
-    return not m.is_first and is_rough and m.asked.places is None
-
-
-def _goes_into_detail(m: Mention) -> bool:
-    """As 4 does in "12 edges: 4 on top"."""
-    counts = re.search(rf"{SPAN}(?: [a-z]+){{1,3}}(?<! is)(?<! are)(?<! be):", m.before)
-    return bool(counts) and not m.is_first and not m.computed and not m.ends_sentence
 
 
 def _is_subordinate(m: Mention) -> bool:
@@ -111,13 +104,13 @@ def _is_subordinate(m: Mention) -> bool:
     if not word:
         return False
     lead, clause = m.before[: word.start()], m.before[word.end() :]
-    if language.consequence.search(clause) or re.search(r"\b(?:we|answer)\b|\), ", clause):
+    if language.consequence.search(clause) or language.main_clause.search(clause):
         return False
     if m.is_first and not clause.strip() and language.outcome.closes(m.before):
         return False
-    if not m.is_first and re.search(rf"{SPAN}\W*(?:\w+\W+){{0,4}}$", lead):
-        return not re.search(", (?:is|are) ", clause)
-    if re.search("[,;:]", clause) or (m.computed and m.ends_sentence):
+    if not m.is_first and MARK.search(lead) and len(MARK.split(lead)[-1].split()) <= 5:
+        return not (", " in clause and language.copula.opens(clause.rpartition(", ")[2]))
+    if any(sign in clause for sign in ",;:") or (m.computed and m.ends_sentence):
         return False
     opens = not lead.strip(" (") or lead.endswith(", ")
     return opens or m.subject is None or not m.ends_sentence
@@ -125,7 +118,14 @@ def _is_subordinate(m: Mention) -> bool:
 
 def _is_the_only_circumstance(m: Mention) -> bool:
     """In "it is least when x = 7" there is no other result."""
-    return m.is_first and m.ends_sentence and "=" in m.value and _is_subordinate(m)
+    return not MARK.search(m.before) and m.ends_sentence and "=" in m.value and _is_subordinate(m)
+
+
+def _is_quoted(m: Mention) -> bool:
+    """As 4 is in "the least multiple of 4 is 20", where the problem has the very same words."""
+    words = m.before.split()[-2:]
+    said = "".join([*words, *m.value.lower().replace("{", "").replace("}", "").split()])
+    return len(words) == 2 and m.is_given and said in m.asked.squeezed
 
 
 def _is_an_option(m: Mention) -> bool:
@@ -142,38 +142,17 @@ def _is_bold(m: Mention) -> bool:
 
 
 def _is_what_is_asked(m: Mention) -> bool:
-    asked = m.asked
-    name, equals, _ = m.value.replace(" ", "").partition("=")
-    is_named = (
-        len(name) > 2 and re.search("[a-z]", name) and f"${name}" in asked.question.replace(" ", "")
-    )
-    if equals and (name == asked.unknown or is_named) and not m.is_given:
-        return True
-    if m.before.endswith(" in ") and asked.wants(Want.DURATION):
-        return True
-    if m.subject is not None:
-        last = m.subject.rpartition(" ")[2]
-        return len(last) > 2 and (
-            last == asked.sought or asked.question.lower().endswith(f" is {last}?")
-        )
-    named = rf"\b(?:ha(?:s|ve)|with|of|and|get|an?|its) {asked.sought}(?: value)?(?: of)? $"
-    if m.before.endswith(f" {asked.sought} value "):
-        return True
-    return bool(asked.sought and asked.sought in m.before and re.search(named, m.before[-40:]))
+    """As in "the area is 24", "has area 24" and "a minimum of -9"."""
+    if "=" in m.value and m.value.partition("=")[0].strip() == m.asked.unknown:
+        return not m.is_given
+    named = m.before if m.subject is None else m.subject
+    words = [word for word in named.split()[-3:] if word not in m.language.of_value.words]
+    return bool(words) and words[-1] in m.asked.sought and not (m.subject is None and _is_quoted(m))
 
 
 def _counts_what_is_asked(m: Mention) -> bool:
-    nouns = [*m.unit.split(), *re.findall("[a-z]+", _MARK.split(m.after)[0])[:3]]
+    nouns = [*m.unit.split(), *_WORD.findall(MARK.split(m.after)[0])[:3]]
     return not m.asked.counted.isdisjoint(nouns) and (not m.is_given or (m.is_first and m.is_last))
-
-
-def _is_subject(m: Mention) -> bool:
-    return (
-        bool(m.language.verb.opens(m.after))
-        and m.after[0] != ","
-        and m.subject is None
-        and not (_is_bold(m) or _is_what_is_asked(m))
-    )
 
 
 def _is_stated(m: Mention) -> bool:
@@ -194,7 +173,7 @@ def _is_an_outcome(m: Mention) -> bool:
     if opens and (not m.after.strip(f" .!{UNBOLD}") or m.language.subordinate.opens(m.after)):
         return True
     is_last_step = m.is_last and "=" in m.value and not m.is_given
-    follows = m.is_last and re.search(rf"(?:{SPAN},? +and|, +or) +$", m.before[-12:])
+    follows = m.is_last and MARK.search(m.before[-12:]) and m.language.conjunction.closes(m.before)
     is_led_to = any(map(m.language.outcome.closes, m.leads)) and (
         not m.is_given or not m.after.strip(" .!")
     )
@@ -210,12 +189,10 @@ def _is_operand(m: Mention) -> bool:
 _RULES: tuple[tuple[Role, Callable[[Mention], bool]], ...] = (
     (Role.ASIDE, _is_about_the_reply),
     (Role.ASIDE, _is_no_value),
-    (Role.ASIDE, _restates),
+    (Role.OPERAND, lambda mention: not mention.is_last and _is_quoted(mention)),
     (Role.SOUGHT, _is_called_the_answer),
-    (Role.ASIDE, _is_subject),
     (Role.MENTIONED, _is_the_only_circumstance),
     (Role.ASIDE, _is_subordinate),
-    (Role.ASIDE, _goes_into_detail),
     (Role.SOUGHT, _is_what_is_asked),
     (Role.SOUGHT, _counts_what_is_asked),
     (Role.SOUGHT, _is_bold),

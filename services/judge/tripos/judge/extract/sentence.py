@@ -4,22 +4,18 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from tripos.judge.asked import Asked, Want
+from tripos.judge.asked import Asked
 from tripos.judge.extract.denial import is_denied, is_not_meant
 from tripos.judge.extract.found import HEDGES, NoAnswer
 from tripos.judge.extract.roles import Mention, Role
-from tripos.judge.extract.spans import SPAN, Spans
+from tripos.judge.extract.spans import MARK, SPAN, Spans
 from tripos.judge.extract.working import is_calculation, result_of
+from tripos.judge.features import Feature
 from tripos.judge.languages import Language, Phrases
 from tripos.judge.parse.units import measure
 
 _UNIT = re.compile(r" (?:(?:square|cubic) )?[a-z]+(?: per [a-z]+|/[a-z]+)?(?![^\W\d²³])")
-_COUNTED = re.compile(r" (?!is|as|was|has|thus|gives|yields|implies|means|holds)[a-z]{3,}s\W*$")
 _NAMED = re.compile(r"(?:\\?[a-zA-Z]+(?:_\{?\w+\}?)?(?:\(\w\))?|\([a-z, ]+\)) *=")
-
-
-class Cases(NoAnswer):
-    """A sentence leaves two values open, with "either"."""
 
 
 class Claim(NamedTuple):
@@ -46,20 +42,24 @@ def claim(sentence: str, spans: Spans, asked: Asked) -> Claim | None:
         return None
     *rivals, (mention, start, end) = _contenders(values, lower, asked.language)
     text, language = sentence[start:end], asked.language
-    is_open = language.disjunction.search(text) and not asked.wants(Want.SEVERAL)
-    if is_open and language.tentative.search(lower[:start].replace("either way", "")):
-        raise (Cases if "either" in lower[:start] else NoAnswer)(HEDGES)
-    least = Role.RESULT if language.is_english and not asked.wants(Want.PARTS) else Role.MENTIONED
-    results = [sentence[v.start : v.end] for v in values if v.mention.role >= least]
-    parts = tuple(_result(part, spans, is_value=False) for part in results if len(results) > 1)
-    if parts and asked.wants(Want.PARTS):
-        return Claim(", ".join(parts), mention.role, True, False, parts)
-    computed = any(is_calculation(spans[mark]) for mark in re.findall(SPAN, text))
+    is_open = language.disjunction.search(text) and not asked.has(Feature.SEVERAL)
+    if (is_open and language.tentative.search(lower[:start])) or language.no_answer.closes(
+        lower[:start]
+    ):
+        raise NoAnswer(HEDGES)
+    least = Role.RESULT if language.is_english and not asked.has(Feature.PARTS) else Role.MENTIONED
+    results = [value for value in values if value.mention.role >= least]
+    starts = [0, *(value.end for value in results)]
+    labels = [spans.restore(lower[at : v.start]) for at, v in zip(starts, results, strict=False)]
+    turns = asked.turns_of(labels) if len(results) > 1 and asked.has(Feature.IN_TURN) else None
+    texts = [sentence[results[n].start : results[n].end] for n in turns or range(len(results))]
+    parts = tuple(_result(text, spans, is_value=False) for text in texts if len(texts) > 1)
+    if parts and asked.has(Feature.PARTS):
+        return Claim(", ".join(parts), mention.role, True, False, () if turns else parts)
+    computed = any(is_calculation(spans[mark]) for mark in MARK.findall(text))
     # "The side is 2a = 6" gives a value; "the line is 2y = 6" does not.
-    is_value = _COUNTED.match(lower, start + 1) or (
-        mention.subject is not None
-        and "answer" not in lower
-        and not _may_be_an_equation(lower, asked)
+    is_value = asked.has(Feature.COUNT) or (
+        mention.subject is not None and not _may_be_an_equation(lower, asked)
     )
     last = values[-1]
     if (
@@ -69,7 +69,7 @@ def claim(sentence: str, spans: Spans, asked: Asked) -> Claim | None:
     ):
         rivals += [last] if mention.role < Role.SOUGHT else []
     is_alone = all(rival.mention.value == mention.value for rival in rivals)
-    text = _result(text, spans, is_value=bool(is_value))
+    text = _result(text, spans, is_value=is_value)
     return Claim(text, mention.role, is_alone, computed, () if is_alone else parts)
 
 
@@ -78,7 +78,7 @@ def _values(sentence: str, lower: str, spans: Spans, asked: Asked) -> list[_Valu
     language = asked.language
     found: list[_Value] = []
     end = 0
-    for mark in re.finditer(SPAN, sentence):
+    for mark in MARK.finditer(sentence):
         if (start := mark.start()) < end:
             continue
         before, value = lower[:start], spans[mark[0]]
@@ -88,7 +88,8 @@ def _values(sentence: str, lower: str, spans: Spans, asked: Asked) -> list[_Valu
         if language.operates.closes(before):
             continue
         bound = language.bound.closes(before) if before.endswith(" ") else None
-        if bound and _belongs_to_the_value(bound, asked):
+        # "At least 5" is no 5, unless the least value is what is asked for.
+        if bound and not (language.extreme.spell(bound[0]) and asked.has(Feature.EXTREME)):
             start = bound.start()
         is_first = all(earlier.mention.role < Role.RESULT for earlier in found)
         mention = Mention(
@@ -99,18 +100,13 @@ def _values(sentence: str, lower: str, spans: Spans, asked: Asked) -> list[_Valu
             unit=lower[mark.end() : end],
             is_first=is_first,
         )
-        if mention.subject is None and re.fullmatch(r"(.+?) ?= ?\1", value[:80]):
+        if (
+            mention.subject is None
+            and len(set(value.replace(" ", "").split("="))) < value.count("=") + 1 == 2
+        ):
             continue  # a check that came out right
         found.append(_Value(mention, start, end))
     return found
-
-
-def _belongs_to_the_value(bound: re.Match[str], asked: Asked) -> bool:
-    """ "Is at least 5" is no 5, unless the least value is what is asked for."""
-    if not re.search("than|at ", bound[0]):
-        return True
-    is_predicate = asked.language.copula.closes(bound.string[: bound.start()])
-    return bool(is_predicate) and not (bound[0].startswith("at") and asked.wants(Want.EXTREME))
 
 
 def _contenders(values: list[_Value], lower: str, language: Language) -> list[_Value]:
@@ -133,14 +129,15 @@ def _contenders(values: list[_Value], lower: str, language: Language) -> list[_V
 
 
 def _may_be_an_equation(sentence: str, asked: Asked) -> bool:
-    curves = asked.language.listed("question", "curve")
-    if asked.sought and asked.sought in sentence:
-        return curves.spell(asked.sought) or asked.sought in ("form", "polynomial", "inverse")
-    return bool(curves.search(sentence)) or asked.wants(Want.CURVE) or not asked.language.is_english
+    language = asked.language
+    is_named = language.listed("question", "curve").search(sentence) or language.answer.search(
+        sentence
+    )
+    return bool(is_named) or asked.has(Feature.CURVE) or not language.is_english
 
 
 def _result(marked: str, spans: Spans, *, is_value: bool) -> str:
-    return spans.restore(re.sub(SPAN, lambda mark: result_of(spans[mark[0]], is_value), marked))
+    return spans.restore(MARK.sub(lambda mark: result_of(spans[mark[0]], is_value), marked))
 
 
 @cache
@@ -172,29 +169,22 @@ def _extent(sentence: str, lower: str, start: int, spans: Spans, asked: Asked) -
         if not joint:
             return end
         after = lower[joint.end() + 1 :]
-        ends_a_reason = joint[0].strip() == "," and lower.endswith(("since ", "because "), 0, start)
+        following = spans[sentence[joint.end()]]
+        ends_a_reason = joint[0].strip() == "," and language.reason.closes(lower[:start])
         is_subject = language.verb.opens(after) and (
-            not re.search(r"\b(?:and|or) ", joint[0]) or spans[sentence[joint.end()]] in asked.names
+            not language.conjunction.search(joint[0]) or following in asked.names
         )
-        if spans[sentence[joint.end()]] == "one" and after.startswith(" of "):
-            return end
         if ends_a_reason or is_subject or is_denied("", after, language):
             return end
-        if language.compared.opens(after) or language.subordinate.search(joint[0]):
+        # Of "12 edges and 6 faces", only one is what "how many edges" asks for.
+        counts_one = asked.has(Feature.ONE) and asked.counted.intersection(
+            f"{joint[0]} {after}".replace(",", " ").replace(".", " ").split()[:6]
+        )
+        if counts_one or language.subordinate.search(joint[0]):
             return end
-        if _count_different_things(joint[0], after, asked):
-            return end
-        if not _belong_together(spans[sentence[start]], spans[sentence[joint.end()]], asked):
+        if not _belong_together(spans[sentence[start]], following, asked):
             return end
         end = joint.end() + 1
-
-
-def _count_different_things(joint: str, after: str, asked: Asked) -> bool:
-    """Of "12 edges and 6 faces", only one is what "how many edges" asks for."""
-    nouns = [set(re.findall("[a-z]{4,}", words)) for words in (joint, re.split(SPAN, after)[0])]
-    if not all(nouns) or not asked.counted or not asked.wants(Want.ONE):
-        return False
-    return not all(asked.counted & some for some in nouns)
 
 
 def _belong_together(first: str, following: str, asked: Asked) -> bool:
@@ -205,6 +195,6 @@ def _belong_together(first: str, following: str, asked: Asked) -> bool:
     return named or (
         "=" in first
         and not _NAMED.match(following)
-        and asked.wants(Want.SEVERAL)
+        and asked.has(Feature.SEVERAL)
         and not is_calculation(following)
     )

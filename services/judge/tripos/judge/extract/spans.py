@@ -2,11 +2,13 @@
 
 import re
 
-from tripos.judge.languages import is_foreign
+from tripos.judge.languages import UNSPACED, english, is_foreign
+from tripos.judge.parse.literals import has_digit
 from tripos.judge.parse.tokens import FUNCTIONS
 from tripos.judge.parse.vocabulary import number_words
 
 SPAN = "[\ue000-\uf8ff]"
+MARK = re.compile(SPAN)
 BOLD, UNBOLD = "\x04", "\x05"
 _FIRST = 0xE000
 
@@ -28,9 +30,24 @@ _CHUNK = re.compile(
 _OPERATORS = "+-−–*/^=<>×·÷±≈≤≥≠∪∈"
 _INFIX = re.compile(r"\\(?:cdot|times|div|pm|approx|[lg]eq?|neq?|cup|in|equiv)\b")
 _SUBSTANCE = re.compile(r"[\d\\π∞√∅½⅓⅔¼¾=<>^+/*]|pi\b|^\(?[A-H]\)?$|^-?[b-z]$")
-_UNIT_IN_A_SUM = re.compile(
-    r"(?<=[\d)]) (?!is|are|and|or|to|of|so|pi)[a-z]{2,}(?= [+*/=x×] [^=]*\d)"
+_PUNCTUATION = str.maketrans(
+    dict.fromkeys("。।", ". ")
+    | dict.fromkeys("，、", ", ")
+    | {"：": ": ", "；": "; ", "！": "! ", "？": "? ", "（": " (", "）": ") ", "＝": "="}
 )
+# Scripts without spaces meet a formula, or an ending is joined to a number: ১৪টি.
+_WORD_EDGE = (
+    rf"(?<=[{UNSPACED}])(?=[^\s{UNSPACED}.,:;!?)])|(?<=[^\s{UNSPACED}(])(?=[{UNSPACED}])"
+    rf"|(?<=\d)(?=[Ѐ-ԯ\u0980-\u09ff])"
+)
+
+
+def spaced(text: str) -> str:
+    """With ASCII's punctuation, and a space wherever a word meets a formula."""
+    if text.isascii():
+        return text
+    text = text.translate(_PUNCTUATION)
+    return re.sub(_WORD_EDGE, " ", text) if any(map(is_foreign, set(text))) else text
 
 
 class Spans:
@@ -45,7 +62,7 @@ class Spans:
         return chr(_FIRST + len(self._texts) - 1)
 
     def restore(self, text: str) -> str:
-        return re.sub(SPAN, lambda mark: self[mark[0]], re.sub("[\x04\x05]", "", text))
+        return MARK.sub(lambda mark: self[mark[0]], text.replace(BOLD, "").replace(UNBOLD, ""))
 
     def delimited(self, text: str) -> str:
         pieces: list[str] = []
@@ -72,7 +89,7 @@ class Spans:
         return "".join(pieces) + text[position:]
 
     def plain(self, sentence: str) -> str:
-        sentence = _UNIT_IN_A_SUM.sub("", re.sub("  +", " ", sentence))
+        sentence = " ".join(sentence.split())
         runs: list[list[int]] = []
         depth, previous = 0, ""
         for chunk in _CHUNK.finditer(sentence):
@@ -90,7 +107,7 @@ class Spans:
             previous = text
         for start, end in reversed(runs):
             before, core, rest = _trimmed(sentence[start:end])
-            if len(core) > 1 or not re.fullmatch(SPAN, core):
+            if len(core) > 1 or not MARK.fullmatch(core):
                 core = self.restore(core)
                 article = core == "A" and re.match(r" (?!is\b|and\b|or\b)[a-z]", sentence[end:])
                 if _SUBSTANCE.search(core) and not article:
@@ -100,12 +117,13 @@ class Spans:
 
 def _is_prose(content: str, following: str) -> bool:
     """Whether two dollar signs are prices with words between them."""
-    if not re.match(r"-?[\d.]", content):
+    if not content.removeprefix("-").startswith(tuple("0123456789.")):
         return False
-    words = re.search(
-        r"(?<![a-zA-Z])(?:[a-z]{4}|and|or|the|is|to|for|per) ?", _MARKUP.sub("", content)
+    found = _LETTERS.findall(_MARKUP.sub("", content))
+    words = any(
+        word.islower() and (len(word) > 3 or word in english().glue.words) for word in found
     )
-    return following.isdigit() or bool(words and "sqrt" not in content and "\\begin" not in content)
+    return following.isdigit() or (words and "sqrt" not in content and "\\begin" not in content)
 
 
 def _is_mathematics(chunk: str, before: str, after: str) -> bool:
@@ -116,14 +134,14 @@ def _is_mathematics(chunk: str, before: str, after: str) -> bool:
     if not chunk.isascii() and any(map(is_foreign, _MARKUP.sub("", chunk))):
         return False
     beside_operator = any(side and side in _OPERATORS for side in (before, after))
-    has_sign = bool(re.search(r"[\d+*/^=(]", chunk))
+    has_sign = has_digit(chunk) or any(sign in chunk for sign in "+*/^=(")
     for word in _LETTERS.findall(_MARKUP.sub("", chunk)):
         if word in _NAMES or (f"{word}(" in chunk and word in FUNCTIONS):
             continue
-        english = word.lower() in ("is", "are", "and", "or", "to", "of", "be", "the", "by", "so")
-        if beside_operator and not english and chunk.partition(word)[0][-1:].isdigit():
+        is_word = word.lower() in english().glue.words
+        if beside_operator and not is_word and chunk.partition(word)[0][-1:].isdigit():
             continue  # a term such as 2abxy
-        if len(word) > 3 or english or not (beside_operator or (has_sign and chunk[0] != "(")):
+        if len(word) > 3 or is_word or not (beside_operator or (has_sign and chunk[0] != "(")):
             return False
     return True
 
@@ -133,8 +151,13 @@ def _joined(left: str, right: str) -> bool:
         return False
     if left[-1] in _OPERATORS or _INFIX.search(left[-8:]) or left in _NAMES:
         return True
-    if right[0] in _OPERATORS or right[0] in "\\%°π√" or right.startswith(("pi", "sqrt", "U")):
-        return not re.match(r"-\d", right) or left[-1] not in _OPERATORS
+    if (
+        right[0] in _OPERATORS
+        or right[0] in "\\%°π√"
+        or right.startswith(("pi", "sqrt", "U(", "U["))
+        or right == "U"
+    ):
+        return True
     whole_and_part = left[-1].isdigit() and re.match(r"\d+/\d|\d{3}\b|[½⅓⅔¼¾]", right)
     return bool(whole_and_part) or "x" in (left, right) or left.startswith("\\")
 
@@ -145,7 +168,7 @@ def _trimmed(run: str) -> tuple[str, str, str]:
     while start < end:
         core = run[start:end]
         balance = sum(map(core.count, "([")) - sum(map(core.count, ")]"))
-        exclaims = core[-1] == "!" and not re.search(r"[=/*+(]", core)
+        exclaims = core[-1] == "!" and not any(sign in core for sign in "=/*+(")
         if core[-1] in ".,;:?\"'” =-" or exclaims or (balance < 0 and core[-1] in ")]"):
             end -= 1
         elif core[0] in "\"'“ =≈*•" or (balance > 0 and core[0] in "(["):

@@ -5,7 +5,7 @@ import re
 from tripos.judge.asked import Asked
 from tripos.judge.extract.roles import Role
 from tripos.judge.extract.sentence import claim
-from tripos.judge.extract.spans import SPAN, Spans
+from tripos.judge.extract.spans import MARK, Spans
 from tripos.judge.parse.literals import has_digit
 from tripos.judge.parse.notation import without_text_commands
 from tripos.judge.parse.readings import is_formula
@@ -19,7 +19,7 @@ def stated(text: str, asked: Asked) -> str:
         return text
     spans = Spans()
     sentence = spans.plain(" ".join(spans.delimited(without_text_commands(text)).split()))
-    values = [mark for mark in re.findall(SPAN, sentence) if has_digit(spans[mark])]
+    values = [mark for mark in MARK.findall(sentence) if has_digit(spans[mark])]
     found = claim(sentence, spans, asked)
     if not found or found.role < Role.MENTIONED or not has_digit(found.text):
         return text

@@ -8,14 +8,16 @@ from tripos.judge.extract import prose
 from tripos.judge.extract.found import Found, NoAnswer, Sureness, Unconcluded, Unread
 from tripos.judge.extract.working import result_of
 from tripos.judge.extract.wrappers import CODE, OUTPUT
+from tripos.judge.parse.literals import has_digit
+from tripos.judge.parse.notation import without_text_commands
 from tripos.judge.parse.readings import is_formula
 
-ERROR = re.compile(r"[a-z](?:Error|Exception)\b|Traceback|timed out|^Timeout")
+ERROR = re.compile(r"[a-zA-Z](?:Error|Exception)\b|Traceback|timed out|^Timeout")
 
 _IS_PROSE = re.compile(
     r"[^\W\dA-Z]{2} [^\W\dA-Z]|\. [A-Z]|\n|[a-z]\"?:|\?|\d[a-z] ?=.*, ?[a-z] ?=|[。，：]"
-    r"|^(?:We|Since|If|As|At|Because|Then)\b|\b(?:so|then|thus|hence) "
 )
+_CLOSING_TAG = re.compile(r"</?\w{3,20}>")
 
 
 def concluded(text: str, asked: Asked) -> Found:
@@ -23,17 +25,17 @@ def concluded(text: str, asked: Asked) -> Found:
     before, ran, text = text.rpartition(OUTPUT)
     _, unrun, text = text.rpartition(CODE)
     text, language = text.strip(), asked.language
-    if re.search(r"</\w{3,20}>$", text[-24:]):
-        text = re.sub(r"</?\w{3,20}>", "\n", text).strip()
-    if (
-        len(text) < 300
-        and not ran
-        and (language.failure.search(text) or re.match(r"\w+(?:Error|Exception):", text))
-    ):
+    if text.endswith(">") and "</" in text[-24:]:
+        text = _CLOSING_TAG.sub("\n", text).strip()
+    is_short = 0 < len(text) < 300
+    if is_short and not ran and (language.failure.search(text) or ERROR.search(text.split()[0])):
         raise NoAnswer("The response is a server's error message.")
-    is_bare = 0 < len(text) < 300 and not _IS_PROSE.search(text)
-    if is_bare and not unrun and text.upper() != "N/A" and is_formula(text, asked):
+    is_short = is_short and text.upper() != "N/A" and "boxed" not in text
+    is_bare = is_short and not (_IS_PROSE.search(text) or language.sentence.search(text))
+    if is_bare and not unrun and is_formula(text, asked):
         return Found(text.rstrip("."), Sureness.STATED)
+    if is_short and not unrun and _is_a_phrase(text, asked):
+        return Found(text.strip('*".!。'), Sureness.STATED)
     if not language.knows(text, asked.text.lower() if asked.language.knows(asked.text) else ""):
         return _in_another_language(text, asked)
     try:
@@ -45,16 +47,37 @@ def concluded(text: str, asked: Asked) -> Found:
         faults = language.corrects.search(end) and not language.negation.search(end)
         if ran and not (faults or language.rejects.search(end) or language.gives_up.search(end)):
             return _printed(before.rpartition(OUTPUT)[2], asked)
-        if not isinstance(why, Unconcluded):
-            raise
-        words = text.strip('*".!。')
-        if re.fullmatch(r"[^\W\d_]+(?: [^\W\dA-Z]+){0,2}", words) and not language.courtesy.search(
-            words
-        ):
-            return Found(words, Sureness.STATED)
-        if is_bare and re.match(r"[$(\[\\-]*\d|[$(\[\\-].*\d", text) and "boxed" not in text:
+        is_unread = isinstance(why, Unconcluded) and is_bare
+        if is_unread and has_digit(text) and not text[0].isalpha():
             return Found(result_of(text), Sureness.LIKELY)
         raise
+
+
+def _is_a_phrase(text: str, asked: Asked) -> bool:
+    """A reply of a few words that is no sentence about its answer, and so is the answer itself:
+    "Odd", "all even n", "multiples of 4"."""
+    language, words = (
+        asked.language,
+        without_text_commands(text).replace("\\(", "$").replace("\\)", "$").strip('*".!。$ '),
+    )
+    if len(words.split()) > 7 or any(sign in words for sign in ("\n", ". ", ":", "?", "(")):
+        return False
+    voices = (language.courtesy, language.oneself, language.plans, language.gives_up)
+    if any(phrases.search(words) for phrases in (*voices, language.sentence, language.remark)):
+        return False
+    if not language.is_english:
+        return (
+            words.replace(" ", "").isalpha()
+            and len(words.split()) <= 3
+            and words[1:] == words[1:].lower()
+        )
+    if copula := language.copula.search(words):
+        return len(words[: copula.start()].strip("$\\() ")) == 1 and not has_digit(words)
+    if language.outcome.search(words) or (language.negation.opens(words) and has_digit(words)):
+        return False
+    return bool(language.qualifies.search(words)) or (
+        len(words.split()) <= 3 and not has_digit(words)
+    )
 
 
 def _in_another_language(text: str, asked: Asked) -> Found:

@@ -2,58 +2,51 @@
 
 import re
 
-from tripos.judge.asked import Asked, Want
-from tripos.judge.extract.spans import SPAN
+from tripos.judge.asked import Asked
+from tripos.judge.extract.spans import MARK, Spans
+from tripos.judge.features import Feature
+from tripos.judge.parse.literals import has_digit
+from tripos.judge.parse.notation import without_text_commands
 
-_YES_OR_NO = re.compile(
-    r"\W*(?:(?:so|thus|therefore|hence),? )?\x04?(yes|no)\x05?(?:[,.!:;]|$)", re.I
-)
-_NONE = re.compile(
-    r"\b(?:(?:are|is|has|have|exists?) (no (?:(?:such|real|integer|positive|valid"
-    r"|possible) )*(?:solution|root|value|integer|number)s?)|(infinitely many)|(does not exist)"
-    r"|(?:is|are) (all real numbers)\W*$)"
-)
-_BOLD = re.compile(
-    r"\x04(?!.{0,12}[Aa]nswer|Step|Note|Solution)([A-Za-z][A-Za-z ]{0,30})\.?\x05(?!:)"
-)
-_PREDICATE = re.compile(
-    r"\b(?:is|are|be|was|on)(?: (?:therefore|thus|indeed|facing))?:? (?:an? |the )?"
-    r"(?!correct|right\W*$|valid|satisfied|complete|done|verified|consistent|shown|required|needed)"
-    r"((?:not )?[A-Za-z]+(?: [a-z]+)?)(?:,? (?:since|because|as|not|with|when)\b.*)?[.!]?$"
-)
-_REASON = re.compile(r"^(?:Since|Because|As|While|Although) .*, ")
+_FIRST_WORD = re.compile(r"\W*(?:[^\W\d_]+, \x04?)??(?i:(yes|no))\x05?(?:[,.!:;]|$)")
+_BOLD = re.compile(r"\x04([A-Za-z][A-Za-z ]{0,30})\.?\x05(?!:)")
 
 
 def yes_or_no(pieces: list[str], asked: Asked) -> str | None:
-    said = next(filter(None, map(_YES_OR_NO.match, pieces)), None)
-    # "Yes, x = 4" keeps its value, where the problem asks for one.
-    is_all = said and len(pieces) == 2 and not re.search(rf"\d|{SPAN}", said.string)
-    return (
-        said[1]
-        if said and (asked.wants(Want.YES_OR_NO) or is_all) and not _corrects(said)
-        else None
-    )
-
-
-def _corrects(said: re.Match[str]) -> bool:
-    return bool(re.match(r" (?:wait|sorry|it is \d|it's \d)", said.string[said.end() :]))
-
-
-def in_words(piece: str, asked: Asked) -> str | None:
-    if asked.wants(Want.YES_OR_NO) and asked.language.concludes.search(piece):
-        return "no" if asked.language.negation.search(piece) else "yes"
-    if found := _NONE.search(piece) or _BOLD.search(piece):
-        return found[found.lastindex or 0]
-    if len(asked.language.codes) > 1:
-        for meaning in ("no solution", "\\mathbb{R}"):
-            if phrase := asked.language.listed("words", meaning).search(piece):
-                return phrase[0]
-    if asked.wants(Want.NAME) and not re.search(r"\b(?:not|less|fewer|or)\b|n't", piece):
-        for name in re.findall(r"\b[A-Z][a-z]+", _REASON.sub("", piece)):
-            if name in asked.text and name.lower() not in asked.language.vocabulary:
-                return str(name)
-    may_be_word = asked.wants(Want.MAYBE_WORD) and not re.search(rf"\d|{SPAN}", piece)
-    if asked.text and not (asked.wants(Want.WORD) or may_be_word):
+    said = next(filter(None, map(_FIRST_WORD.match, pieces)), None)
+    if not said:
         return None
-    predicate = _PREDICATE.search(piece)
-    return predicate[1] if predicate else None
+    # "Yes, x = 4" keeps its value, where the problem asks for one.
+    is_all = len(pieces) == 2 and not (has_digit(said.string) or MARK.search(said.string))
+    is_taken_back = asked.language.corrects.opens(said.string[said.end() :])
+    return said[1] if (asked.has(Feature.YES_OR_NO) or is_all) and not is_taken_back else None
+
+
+def in_words(piece: str, spans: Spans, asked: Asked) -> str | None:
+    language = asked.language
+    if asked.has(Feature.YES_OR_NO) and language.concludes.search(piece):
+        return "no" if language.negation.search(piece) else "yes"
+    lists = [language.how_many]
+    if len(language.codes) > 1:
+        lists += [language.listed("words", meaning) for meaning in ("no solution", "\\mathbb{R}")]
+    if phrase := next(filter(None, (phrases.search(piece) for phrases in lists)), None):
+        return phrase[0]
+    if (bold := _BOLD.search(piece)) and not language.courtesy.search(bold[1]):
+        return bold[1]
+    may_be_word = asked.has(Feature.MAYBE_WORD) and not (has_digit(piece) or MARK.search(piece))
+    if asked.text and not (asked.has(Feature.WORD) or may_be_word):
+        return None
+    text = without_text_commands(spans.restore(piece)).rstrip(" .!")
+    if reason := language.reason.search(text):
+        text = text[: reason.start()] if reason.start() else text.rpartition(", ")[2]
+    if asked.has(Feature.NAME) and not language.negation.search(text):
+        words = (word.strip(",") for word in text.split())
+        names = [w for w in words if w.istitle() and w.lower() not in language.vocabulary]
+        if names and names[0] in asked.text:
+            return names[0]
+    *_, copula = [None, *language.predicates.every(text.partition(", not")[0])]
+    predicate = text[copula.end() :].partition(",")[0].strip(" :") if copula else ""
+    while adverb := language.adverb.opens(predicate):
+        predicate = predicate[adverb.end() :].strip()
+    is_word = predicate.replace(" ", "").isalpha() and len(predicate.split()) <= 2
+    return predicate if is_word and not language.no_content.spell(predicate) else None

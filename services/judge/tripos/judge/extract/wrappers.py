@@ -3,7 +3,6 @@
 import re
 import unicodedata
 
-from tripos.judge import limits
 from tripos.judge.extract.found import NoAnswer
 from tripos.schema import thinking
 
@@ -27,7 +26,6 @@ _CONTROL = re.compile(
 )
 _TAG = re.compile(r"</?(?:b|strong)>|(</?(?:p|em|span|div|solution|br ?/?)>)")
 _DIGITS = re.compile("[٠-٩۰-۹०-९০-৯０-９]")
-_EMPTY_BOX = re.compile(r"\\boxed\{\s{0,9}\}")
 _FENCE = re.compile(r"```[ \t]*([\w+]*)[ \t]*\r?\n(.*?)(?:```|\Z)", re.DOTALL)
 _NOT_CODE = ("", "text", "txt", "plaintext", "json", "latex", "tex", "math", "markdown", "md")
 _CODE_LINE = re.compile(
@@ -51,12 +49,11 @@ def is_blank(response: str) -> bool:
 
 
 def visible(response: str, *, cut_off: bool = False) -> str:
-    text = without_thinking(response, cut_off=cut_off)[-limits.RESPONSE_CHARS :]
+    """`cut_off`: it ended at the token limit, and may have begun inside a thought."""
+    text = without_thinking(response, cut_off=cut_off)
     if not text.isascii():
-        # The parser does the same for a box, so only the prose needs it.
-        start = max(0, len(text) - 2 * limits.PROSE_CHARS)
-        prose = unicodedata.normalize("NFC", text[start:]).replace("’", "'")
-        text = text[:start] + _DIGITS.sub(lambda digit: str(int(digit[0])), prose)
+        text = unicodedata.normalize("NFC", text).replace("’", "'")
+        text = _DIGITS.sub(lambda digit: str(int(digit[0])), text)
     if not text.isascii() or any(hint in text for hint in ("TERMINATE", "<", CODE, OUTPUT)):
         text = _CONTROL.sub("", text)
     text = text.replace("\r\n", "\n")
@@ -76,17 +73,19 @@ def visible(response: str, *, cut_off: bool = False) -> str:
         text = _EXECUTOR.sub(lambda shown: _printed(shown[1]), text)
     if "xit" in text:
         text = re.sub(r"(?i)exit ?(?:code|status):? -?\d+", "", text)
-    if "boxed" in text:
-        text = _EMPTY_BOX.sub("", text)
+    text = text.replace("\\boxed{}", "")
     return text.strip()
 
 
 def without_thinking(text: str, *, cut_off: bool = False) -> str:
     """What is said after the last thought, and before the text was meant to end."""
-    parts = thinking.split(_until_its_end(text), cut_off=cut_off)
+    said = _until_its_end(text)
+    parts = thinking.split(said, cut_off=cut_off and said == text)
+    if parts.unfinished and cut_off:
+        raise NoAnswer("The response was cut off, and is not known to have finished thinking.")
     if parts.unfinished:
         raise NoAnswer("The response ends inside its thinking.")
-    if parts.thinking and not _CONTROL.sub("", parts.answer[:2000]).strip():
+    if parts.thinking and not _CONTROL.sub("", parts.answer).strip():
         raise NoAnswer("The response says nothing after its thinking.")
     return parts.answer
 

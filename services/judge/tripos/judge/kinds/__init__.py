@@ -4,6 +4,7 @@ A pair of answers goes to the first kind that takes it, so the particular come b
 """
 
 from tripos.judge.kinds import (
+    antiderivatives,
     clocks,
     conditional,
     equations,
@@ -31,6 +32,7 @@ KINDS = (
     families.KIND,
     lists.KIND,
     conditional.KIND,
+    antiderivatives.KIND,
     equations.KIND,
     words.KIND,
     tuples.KIND,

@@ -7,9 +7,10 @@ takes answers where the others take trees.
 import re
 from typing import NamedTuple
 
-from tripos.judge.asked import Asked, Want
+from tripos.judge.asked import Asked
 from tripos.judge.compare.match import Context, Match, best
 from tripos.judge.compare.readings import readings
+from tripos.judge.features import Feature
 from tripos.judge.parse.readings import Answer
 from tripos.judge.parse.tree import Relation, Words, walk
 
@@ -18,7 +19,11 @@ _LETTERS = re.compile(rf"{_LEAD}((?:[(\[{{]? ?[A-J] ?[)\]}}]?(?:[ ,;&]|and)*)+|\
 _WITH_VALUE = re.compile(
     rf"{_LEAD}(?:\( ?([A-J]) ?\)|([A-J]) ?[).:])[ :.,]*(?![-+*/^=] )(\S.*)", re.DOTALL
 )
+_CAPITAL = re.compile(r"(?<![a-zA-Z])[A-J](?![a-zA-Z])")
 _FURTHER = re.compile(r"(?:^|[\s,;])\(?([A-J]) ?[).:](?= |\d)")
+_BESIDE_VALUE = re.compile(
+    rf"{_LEAD}([A-J])(?: ?[(\[](.+)[)\]]|(?: |\\q?quad)+[-,=]? ?(\S.*))", re.DOTALL
+)
 _AFTER_VALUE = re.compile(r"(\S.*?),? \( ?(?i:option |choice )?([A-J]) ?\)")
 
 
@@ -83,6 +88,11 @@ def _names_another(picked: Choice, context: Context) -> bool:
     return _is_an_option(Answer(picked.value or "", context.asked), context, but=picked.letters)
 
 
+def _may_pick(letter: str, asked: Asked) -> bool:
+    """Whether a letter before a value is an option's, and is not a factor or a function."""
+    return letter in asked.options or asked.declared.kind == "choice"
+
+
 def _choice(answer: Answer, asked: Asked) -> Choice | None:
     text = answer.normal
     if (letter := text.strip("() ")) in asked.options:
@@ -93,7 +103,7 @@ def _choice(answer: Answer, asked: Asked) -> Choice | None:
         letters = frozenset(re.findall("[A-J]", bare[1].replace("and", "").upper()))
         is_in_order = list(bare[1]) == sorted(set(bare[1]) & set("ABCDE")) or "," in bare[1]
         is_selection = not asked.options and (
-            asked.wants(Want.SELECTION) or (is_in_order and not asked.text)
+            asked.has(Feature.SELECTION) or (is_in_order and not asked.text)
         )
         if (
             is_selection
@@ -109,6 +119,10 @@ def _choice(answer: Answer, asked: Asked) -> Choice | None:
             return Choice(frozenset({both[1] or both[2], *others}), None)
         if not re.search(r"\( ?[A-J] ?\)|^(?:or|and)\b", both[3]):
             return Choice(frozenset(both[1] or both[2]), both[3])
+    elif (both := _BESIDE_VALUE.fullmatch(text)) and _may_pick(both[1], asked):
+        value = (both[2] or both[3]).strip()
+        if set(_CAPITAL.findall(value)) <= set(_CAPITAL.findall(asked.options.get(both[1], ""))):
+            return Choice(frozenset(both[1]), value)
     elif (both := _AFTER_VALUE.fullmatch(text)) and asked.options:
         return Choice(frozenset(both[2]), both[1])
     return None

@@ -1,8 +1,8 @@
 """Times of day, and ratios that are written like them."""
 
-from tripos.judge.asked import Want
 from tripos.judge.compare.match import Context, Kind, Match
 from tripos.judge.compare.shapes import parts_of
+from tripos.judge.features import Feature
 from tripos.judge.parse.tree import Call, Clock, Node, integer
 
 
@@ -11,7 +11,7 @@ def compare(given: Node, expected: Node, context: Context) -> Match | None:
         return None
     given, expected = parts_of(given)[0], parts_of(expected)[0]
     asked = context.asked
-    is_ratio = asked.wants(Want.ABOUT_RATIO)
+    is_ratio = asked.has(Feature.ABOUT_RATIO)
     if isinstance(given, Clock) and isinstance(expected, Clock) and not is_ratio:
         if given.half and expected.half:
             return Match.of(_seconds(given) == _seconds(expected))
@@ -25,7 +25,7 @@ def compare(given: Node, expected: Node, context: Context) -> Match | None:
     if isinstance(clock, Clock) and not is_ratio:
         if rest == integer(clock.parts[0]) and not any(clock.parts[1:]):
             return Match.SAME
-        if clock.half or asked.wants(Want.ABOUT_TIME):
+        if clock.half or asked.has(Feature.ABOUT_TIME):
             return Match.DIFFERENT
     return context.compare(_as_ratio(given), _as_ratio(expected))
 
@@ -33,7 +33,7 @@ def compare(given: Node, expected: Node, context: Context) -> Match | None:
 def key(node: Node, context: Context) -> str | None:
     if not isinstance(node, Clock):
         return None
-    if context.asked.wants(Want.ABOUT_RATIO):
+    if context.asked.has(Feature.ABOUT_RATIO):
         return context.key(_as_ratio(node))
     return f"at {_seconds(node)}"
 

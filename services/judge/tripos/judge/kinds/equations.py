@@ -2,12 +2,12 @@
 
 from fractions import Fraction
 
-from tripos.judge.asked import Want
 from tripos.judge.compare.equality import equal
-from tripos.judge.compare.form import mentions
 from tripos.judge.compare.keys import exact_key, sampled
 from tripos.judge.compare.match import Context, Kind, Match, in_any_order
 from tripos.judge.compare.shapes import as_tuples, is_equation, is_name, is_tuple, name_of, value_of
+from tripos.judge.echo import mentions
+from tripos.judge.features import Feature
 from tripos.judge.parse.tree import (
     Call,
     Node,
@@ -65,7 +65,7 @@ def compare(given: Node, expected: Node, context: Context) -> Match | None:
     is_curve = relation is expected and variables(relation) == {"x", "y"}
     if is_curve and _solves(Relation(("=",), (Symbol("y"), other)), relation, context):
         return Match.SAME
-    is_set_to_zero = context.asked.wants(Want.POLYNOMIAL) and relation.items[-1] == integer(0)
+    is_set_to_zero = context.asked.has(Feature.POLYNOMIAL) and relation.items[-1] == integer(0)
     if is_set_to_zero and equal(relation.items[0], other, context) is Match.SAME:
         return Match.SAME
     if not _states_a_value(relation, context, is_reference=relation is expected):
@@ -131,7 +131,7 @@ def _states_a_value(equation: Relation, context: Context, *, is_reference: bool)
         return True
     if variables(first) & variables(last):
         return equal(first, last, context) is Match.SAME
-    if context.asked.wants(Want.EQUATION):
+    if context.asked.has(Feature.EQUATION):
         return False
     if is_reference:
         return not variables(first) & set("xyz") and as_integer(last) != 0

@@ -1,11 +1,9 @@
 """Solutions with a free parameter: `x = π/4 + kπ`, or `(1 + 3t, 1 - 2t)`."""
 
 import math
-import re
 from fractions import Fraction
 from typing import NamedTuple
 
-from tripos.judge.asked import Want
 from tripos.judge.compare.equality import real
 from tripos.judge.compare.keys import exact_key
 from tripos.judge.compare.match import Context, Kind, Match
@@ -17,6 +15,7 @@ from tripos.judge.compare.shapes import (
     parts_of,
     value_of,
 )
+from tripos.judge.features import Feature
 from tripos.judge.parse.tree import (
     Call,
     Group,
@@ -44,8 +43,12 @@ class _Family(NamedTuple):
 
 
 def compare(given: Node, expected: Node, context: Context) -> Match | None:
-    ours = _families(given, context)
-    theirs = ours and _families(expected, context)
+    if not (variables(given) and variables(expected)):
+        return None
+    # One side's word that it has a parameter covers the letter in the same place on the other.
+    is_said = any(map(context.is_parameter, variables(given) | variables(expected)))
+    ours = _families(given, context, is_said=is_said)
+    theirs = ours and _families(expected, context, is_said=is_said)
     if not ours or not theirs or len({len(family.start) for family in ours + theirs}) > 1:
         return None
     if context.asked.tells_apart(name_of(given), name_of(expected)):
@@ -55,7 +58,7 @@ def compare(given: Node, expected: Node, context: Context) -> Match | None:
     whole = _cover_the_same(ours, theirs)
     if whole or len(ours) + len(theirs) > 2 or len(ours[0].start) == 1:
         return Match.of(whole)
-    if "integer" in context.domains or context.asked.wants(Want.INTEGERS):
+    if "integer" in context.domains or context.asked.has(Feature.INTEGERS):
         return Match.DIFFERENT
     if not _on_one_line(ours[0], theirs[0]):
         return Match.DIFFERENT
@@ -64,7 +67,7 @@ def compare(given: Node, expected: Node, context: Context) -> Match | None:
 
 
 def key(node: Node, context: Context) -> str | None:
-    families = _families(node, context)
+    families = _families(node, context, is_said=bool(context.ranging))
     if not families or "natural" in context.domains:
         return None
     keys = []
@@ -77,13 +80,13 @@ def key(node: Node, context: Context) -> str | None:
     return "family " + "; ".join(sorted(keys))
 
 
-def _families(node: Node, context: Context) -> list[_Family] | None:
+def _families(node: Node, context: Context, *, is_said: bool) -> list[_Family] | None:
     if not variables(node) or any(isinstance(part, Words) for part in walk(node)):
         return None
     items = [part for item in members(node) for part in _by_parity(item)]
     if len(items) > _MEMBERS:
         return None
-    found = [_family(item, context) for item in items]
+    found = [_family(item, context, is_said=is_said) for item in items]
     return [family for family in found if family] if all(found) else None
 
 
@@ -98,23 +101,27 @@ def _by_parity(member: Node) -> list[Node]:
     return [substitute(member, {name: call("add", twice, integer(n))}) for n in (0, 1)]
 
 
-def _family(member: Node, context: Context) -> _Family | None:
+def _family(member: Node, context: Context, *, is_said: bool) -> _Family | None:
     asked, value = context.asked, value_of(member)
     if isinstance(member, Relation) and not (is_equation(member) and is_name(member.items[0])):
         return None
     names = variables(value)
     if len(names) != 1 or (name := names.pop()) == "...":
         return None
-    is_point = isinstance(value, Group) and value.kind == "()" and not asked.wants(Want.INTERVAL)
+    is_point = isinstance(value, Group) and value.kind == "()" and not asked.has(Feature.INTERVAL)
     in_degrees = parts_of(value)[1] == "°"
-    is_angle = name in ("k", "n", "m", "l") and (in_degrees or Symbol("pi") in walk(value))
+    is_angle = (name in ("k", "n", "m", "l") or is_said) and (
+        in_degrees or Symbol("pi") in walk(value)
+    )
     if isinstance(value, Group) and (not is_point or is_angle):
         return None
-    # The n of "find the nth term" is no free parameter: there, 2n + 1 is not 2n + 3.
-    is_free = context.domains or is_angle or (asked.text and (is_point or asked.wants(Want.LIST)))
-    if not is_free or (asked.uses_variable(name) and not (is_angle and context.domains)):
+    # A multiple of π is the one parameter that goes without saying. The x of `f(x) = x + 1` and
+    # the n of "find the nth term" are none: there, 2n + 1 is not 2n + 3.
+    if not (is_said or is_angle) or name in context.arguments:
         return None
-    if re.search(rf"\b{re.escape(name)}-?th\b", asked.text):
+    if (asked.uses_variable(name) and not (is_angle and is_said)) or f"{name}th" in asked.text:
+        return None
+    if "real" in context.domains and not is_point:
         return None
     parts = value.items if isinstance(value, Group) else (parts_of(value)[0],)
     # Angles are counted in half turns, so that their periods are rational.

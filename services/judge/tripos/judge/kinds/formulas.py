@@ -2,16 +2,15 @@
 
 from itertools import permutations
 
-from tripos.judge.asked import Want
 from tripos.judge.compare.equality import equal
 from tripos.judge.compare.keys import exact_key, values_key
 from tripos.judge.compare.match import Context, Kind, Match, best
 from tripos.judge.compare.rounding import rounded
+from tripos.judge.features import Feature
 from tripos.judge.parse.tree import (
     Node,
     Number,
     Symbol,
-    integer,
     is_call,
     substitute,
     variables,
@@ -20,6 +19,8 @@ from tripos.judge.parse.tree import (
 
 _SPECIAL = ("Gamma()", "zeta()", "phi()", "sigma()", "tau()", "B()", "W()")
 """Functions with a meaning of their own, which we cannot work out."""
+_ARBITRARY = tuple("abcdkABCDK")
+"""The letters by which arbitrary constants are known."""
 
 
 def compare(given: Node, expected: Node, context: Context) -> Match:
@@ -38,34 +39,39 @@ def key(node: Node, context: Context) -> str:
 
 
 def _renamed(given: Node, expected: Node, context: Context) -> Match:
-    """A constant or a parameter that the problem does not name may have any name."""
-    asked, ours, theirs = context.asked, variables(given), variables(expected)
-    if ours ^ theirs in ({"C"}, {"c"}) and asked.wants(Want.ABOUT_INTEGRAL):
-        given, expected = (
-            substitute(n, dict.fromkeys("Cc", integer(0))) for n in (given, expected)
-        )
-        return equal(given, expected, context)
-    old, new = sorted(ours - theirs), sorted(theirs - ours)
-    if (
-        not 0 < len(old) == len(new) < 4
-        or isinstance(given, Symbol)
-        or any(map(asked.uses_variable, old))
-    ):
+    """A letter may have any name only where it ranges over something: where an answer says so, or
+    where it is an arbitrary constant."""
+    ours, theirs = variables(given), variables(expected)
+    old, new = (sorted(_renamable(names, context)) for names in (ours, theirs))
+    if not 0 < len(old) == len(new) < 5 or isinstance(given, Symbol):
         return Match.DIFFERENT
-    stems = {name.partition("_")[0] for name in old + new}
-    if len(old) > 1:
-        is_free = stems <= set("cCABDk") and any("_" in name for name in old + new)
-    else:
-        is_alike = any(stems <= set(family) for family in ("knml", "cCkKaA"))
-        is_free = bool(context.domains) or (
-            is_alike and bool(asked.text or len(set("".join(stems).lower())) == 1)
-        )
     renamings = (dict(zip(old, map(Symbol, order), strict=True)) for order in permutations(new))
-    return (
-        best(equal(substitute(given, dict(names)), expected, context) for names in renamings)
-        if is_free
-        else Match.DIFFERENT
-    )
+    match = best(equal(substitute(given, dict(names)), expected, context) for names in renamings)
+    if all(map(context.is_parameter, old)) or all(map(context.is_parameter, new)):
+        return match
+    stems = {name.partition("_")[0] for name in old + new}
+    is_numbered = all("_" in name for name in old) or all("_" in name for name in new)
+    is_solution = context.arguments or context.asked.has(Feature.ABOUT_DIFFERENTIAL_EQUATION)
+    if stems <= set(_ARBITRARY) and (is_solution or (is_numbered and stems & set("cC"))):
+        return match
+    if stems == {"c", "C"}:
+        return match
+    # Nothing says that the n of `2n + 1` may be called k, and nothing that it may not.
+    return min(match, Match.UNSURE) if context.asked.text and old != new else Match.DIFFERENT
+
+
+def _renamable(names: set[str], context: Context) -> list[str]:
+    """The letters to which neither the problem nor a function's name gives a meaning."""
+    return [
+        name
+        for name in names - context.arguments
+        if not context.asked.uses_variable(name)
+        and (
+            context.is_parameter(name)
+            or name.partition("_")[0] in (*_ARBITRARY, "l", "m", "n")
+            or len(context.ranging) == len(names) > 0
+        )
+    ]
 
 
 KIND = Kind(compare, key)

@@ -2,10 +2,10 @@
 
 from itertools import product, starmap
 
-from tripos.judge.asked import Want
 from tripos.judge.compare.match import Context, Kind, Match, best, every, in_any_order, in_order
 from tripos.judge.compare.phrasing import as_words, is_prose, meaning
 from tripos.judge.compare.shapes import as_tuples, is_equation, is_tuple, members, name_of, value_of
+from tripos.judge.features import Feature
 from tripos.judge.parse.tree import (
     Call,
     Group,
@@ -42,7 +42,7 @@ def key(node: Node, context: Context) -> str | None:
     if items == [node]:
         return None
     keys = [context.key(item) for item in items]
-    is_ordered = context.asked.wants(Want.ORDER, Want.IN_TURN)
+    is_ordered = context.asked.has(Feature.ORDER, Feature.IN_TURN)
     return "; ".join(keys if is_ordered else sorted(keys)) or "none"
 
 
@@ -90,17 +90,26 @@ def _listed(given: Node, expected: Node, context: Context) -> Match:
     ours_by_noun, theirs_by_noun = _by_noun(ours), _by_noun(theirs)
     if len(ours_by_noun) == len(ours) and ours_by_noun.keys() == theirs_by_noun.keys():
         return every(compare(ours_by_noun[noun], item) for noun, item in theirs_by_noun.items())
-    is_named = context.asked.wants(Want.IN_TURN) and {name_of(item) for item in ours} == set(
+    is_named = context.asked.has(Feature.IN_TURN) and {name_of(item) for item in ours} == set(
         context.asked.names
     )
     if is_named and our_rows and len(our_rows) == 1:
         return compare(our_rows[0], their_rows[0] if their_rows else Group("()", tuple(theirs)))
+    labels = [name_of(item) or "" for item in ours]
+    # Which of two values is the maximum shows without their order.
+    is_told = any(map(is_equation, theirs)) or any("max" in label.lower() for label in labels)
+    if (
+        context.asked.has(Feature.IN_TURN)
+        and not is_told
+        and (turns := context.asked.turns_of(labels))
+    ):
+        return in_order([ours[n] for n in turns], theirs, compare)
     match = in_any_order(ours, theirs, compare)
     if match < Match.ROUNDED or is_set or in_order(ours, theirs, compare) >= Match.ROUNDED:
         return match
-    if context.asked.wants(Want.ORDER):
+    if context.asked.has(Feature.ORDER):
         return context.wrong_form("it is not in the order that the problem asks for")
-    if context.asked.wants(Want.IN_TURN) and not all(map(is_equation, ours)):
+    if context.asked.has(Feature.IN_TURN) and not all(map(is_equation, ours)):
         return Match.DIFFERENT
     # The reference gives each unknown its value, and a bare list does not say which is which.
     if (
@@ -147,21 +156,21 @@ def _packed(ours: list[Node], theirs: list[Node], context: Context, *, is_set: b
     packed = value_of(ours[0] if is_ours else theirs[0])
     match packed:
         case Relation(signs) if len(set(signs)) == 1:
-            fits = asked.wants(Want.ORDER)
+            fits = asked.has(Feature.ORDER)
         case Call("div"):
-            fits = is_ours and asked.wants(Want.TERMS_OF_FRACTION)
+            fits = is_ours and asked.has(Feature.TERMS_OF_FRACTION)
         case Group("[]") if (
             is_ours
-            and not asked.wants(Want.IN_TURN)
-            and not asked.wants(Want.ORDER)
-            and not asked.wants(Want.INTERVAL)
+            and not asked.has(Feature.IN_TURN)
+            and not asked.has(Feature.ORDER)
+            and not asked.has(Feature.INTERVAL)
         ):
             return in_any_order(packed.items, theirs, compare)  # a list, as Python prints it
         case Group() | Matrix() if is_tuple(packed):
             closed = isinstance(packed, Group) and packed.kind == "[]"
-            may_be_list = not is_ours and asked.text and not asked.wants(Want.EXTREME)
+            may_be_list = not is_ours and asked.text and not asked.has(Feature.EXTREME)
             is_interval = len(packed.items) == 2 and (
-                (closed and not may_be_list) or asked.wants(Want.INTERVAL)
+                (closed and not may_be_list) or asked.has(Feature.INTERVAL)
             )
             fits = not is_set and not is_interval
         case Call("builder"):

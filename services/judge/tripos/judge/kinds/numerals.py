@@ -6,6 +6,7 @@ from tripos.judge.compare.equality import equal
 from tripos.judge.compare.keys import exact_key
 from tripos.judge.compare.match import Context, Kind, Match
 from tripos.judge.compare.shapes import parts_of
+from tripos.judge.features import Feature
 from tripos.judge.parse.tree import (
     Call,
     Node,
@@ -19,6 +20,9 @@ def compare(given: Node, expected: Node, context: Context) -> Match | None:
     if not (isinstance(given, Numeral) or isinstance(expected, Numeral)):
         return None
     given, expected = parts_of(given)[0], parts_of(expected)[0]
+    asked = context.asked
+    if asked.text and asked.language.is_english and not asked.has(Feature.ABOUT_BASES):
+        return equal(given, expected, context)  # nobody asked for a base, so only the value counts
     if isinstance(given, Numeral) and isinstance(expected, Numeral):
         if given.base == expected.base:
             return Match.of(

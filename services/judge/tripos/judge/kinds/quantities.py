@@ -4,12 +4,13 @@ import math
 import re
 from fractions import Fraction
 
-from tripos.judge.asked import Asked, Want
+from tripos.judge.asked import Asked
 from tripos.judge.compare.equality import equal, real
 from tripos.judge.compare.match import Context, Kind, Match
 from tripos.judge.compare.shapes import (
     parts_of,
 )
+from tripos.judge.features import Feature
 from tripos.judge.languages import english, is_unspaced, language_of
 from tripos.judge.parse.tree import (
     Node,
@@ -126,10 +127,12 @@ def _quantities(given: Node, expected: Node, context: Context) -> Match:
             match = (
                 context.compare(value, degrees) if unit == "°" else context.compare(degrees, target)
             )
-            if match is Match.SAME and asked.wants(Want.RADIANS if unit == "°" else Want.DEGREES):
+            if match is Match.SAME and asked.has(
+                Feature.RADIANS if unit == "°" else Feature.DEGREES
+            ):
                 return context.wrong_form("the angle is not in the unit that the problem asks for")
             return match
-        if unit == "°" and asked.wants(Want.RADIANS):
+        if unit == "°" and asked.has(Feature.RADIANS):
             return Match.DIFFERENT
     words, target_words = set(unit.lower().split()), set(target_unit.lower().split())
     for opposites in map(str.split, _OPPOSITES):
@@ -164,11 +167,11 @@ def _percentages(given: Node, expected: Node, context: Context) -> Match:
     asked = context.asked
     if unit == "%":
         share = context.compare(call("percent", value), target)
-        if asked.text and asked.language.is_english and not asked.wants(Want.ABOUT_PERCENT):
+        if asked.text and asked.language.is_english and not asked.has(Feature.ABOUT_PERCENT):
             return share
-        if asked.wants(Want.PERCENT) and as_integer(target) is not None:
+        if asked.has(Feature.PERCENT) and as_integer(target) is not None:
             return context.compare(value, target)
-        if asked.wants(Want.SHARE):
+        if asked.has(Feature.SHARE):
             return share
     else:
         share = context.compare(value, call("percent", target))

@@ -1,10 +1,18 @@
 """Sets of real numbers, however they are written: intervals, unions, inequalities."""
 
 from tripos.judge import limits
-from tripos.judge.asked import Want
-from tripos.judge.compare.lines import Edge, Region, names_a_region, region
+from tripos.judge.compare.lines import (
+    Edge,
+    Region,
+    complement,
+    covered,
+    half_line,
+    names_a_region,
+    region,
+)
 from tripos.judge.compare.match import Context, Kind, Match, in_order
 from tripos.judge.compare.shapes import value_of
+from tripos.judge.features import Feature
 from tripos.judge.parse.tree import Group, Node, Symbol, as_integer, walk
 
 
@@ -22,12 +30,25 @@ def compare(given: Node, expected: Node, context: Context) -> Match | None:
             return Match.DIFFERENT
         return context.compare(first.node, second.node)
 
-    match = in_order(ours[0], theirs[0], same)
-    edges = ours[0] + theirs[0]
-    if match is Match.DIFFERENT and len(edges) < limits.ITEMS and all(map(_is_whole, edges)):
-        among_integers = context.asked.wants(Want.INTEGERS)
-        return Match.of(among_integers and _integers(ours[0]) == _integers(theirs[0]))
-    return match
+    asked, (answer, reference) = context.asked, (ours[0], theirs[0])
+    pairs = [(answer, reference)]
+    # Either side may leave out the bound that the problem itself sets.
+    for domain in map(half_line, asked.signs_of(ours[1] or theirs[1])):
+        pairs += [(_within(answer, domain), _within(reference, domain))]
+    for first, second in pairs:
+        if (match := in_order(first, second, same)) is not Match.DIFFERENT:
+            return match
+        edges = first + second
+        is_countable = len(edges) < limits.ITEMS and all(map(_is_whole, edges))
+        if is_countable and asked.has(Feature.INTEGERS) and _integers(first) == _integers(second):
+            return Match.SAME
+    return Match.DIFFERENT
+
+
+def _within(edges: Region, domain: Region) -> Region:
+    """Only an end that was left open is closed, so that -1 < t < 3 is still not 0 < t < 3."""
+    is_open = any(e in edges for e in complement(domain) if Symbol("infinity") in walk(e.node))
+    return covered([edges, domain], 2) if is_open else edges
 
 
 def key(node: Node, context: Context) -> str | None:

@@ -1,10 +1,10 @@
 """Points, vectors and matrices, whose parts come in order."""
 
-from tripos.judge.asked import Want
 from tripos.judge.compare.equality import real
 from tripos.judge.compare.lines import names_a_region
 from tripos.judge.compare.match import Context, Kind, Match, in_order
 from tripos.judge.compare.shapes import is_tuple
+from tripos.judge.features import Feature
 from tripos.judge.parse.tree import Call, Group, Matrix, Node, integer, substitute, variables
 
 
@@ -48,7 +48,7 @@ def _containers(given: Node, expected: Node, context: Context) -> Match:
     if isinstance(given, Group) and isinstance(expected, Group):
         is_point = (
             len(given.items) != 2
-            or context.asked.wants(Want.POINT, Want.IN_TURN)
+            or context.asked.has(Feature.POINT, Feature.IN_TURN)
             or _descends(expected, context)
         )
         alike = given.kind == expected.kind or (is_tuple(given) and is_tuple(expected) and is_point)

@@ -2,9 +2,10 @@
 
 import re
 
-from tripos.judge.asked import Asked, Want
+from tripos.judge.asked import Asked
 from tripos.judge.compare.match import Context, Kind, Match
 from tripos.judge.compare.phrasing import as_words, is_prose, meaning
+from tripos.judge.features import Feature
 from tripos.judge.languages import english
 from tripos.judge.parse.tree import (
     Node,
@@ -51,7 +52,7 @@ def _compare(given: Node, expected: Node, asked: Asked) -> Match:
         other, text = (given, theirs) if ours is None else (expected, ours)
         if meaning(text or "") == "none" and integer(0) in walk(other):
             count = other.value if isinstance(other, Quantity) else other
-            return Match.of(count == integer(0) and asked.wants(Want.COUNT))
+            return Match.of(count == integer(0) and asked.has(Feature.COUNT))
         if (number := as_integer(expected)) is not None and len(
             re.findall(r"(?<![\\a-z])[a-z]{4,}", text or "")
         ) > 2:

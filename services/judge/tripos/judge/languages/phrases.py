@@ -74,6 +74,9 @@ class Phrases:
     def every(self, text: str) -> list[re.Match[str]]:
         return list(self._anywhere.finditer(text)) if self.may_be_in(text.lower()) else []
 
+    def sub(self, replacement: str, text: str) -> str:
+        return self._anywhere.sub(replacement, text) if self.may_be_in(text.lower()) else text
+
     def opens(self, text: str) -> re.Match[str] | None:
         """The phrase with which the text begins, after any punctuation."""
         start = len(text) - len(text.lstrip(" \t\n*_#>-–—•,.!:;()$\\]\"'\x04\x05"))

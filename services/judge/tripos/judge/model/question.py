@@ -9,8 +9,9 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from tripos.judge.asked import Want, read_problem
+from tripos.judge.asked import read_problem
 from tripos.judge.extract.wrappers import without_thinking
+from tripos.judge.features import Feature
 from tripos.judge.limits import MODEL_RESPONSE_CHARS
 from tripos.judge.submission import Messages, Submission
 from tripos.judge.verdicts import digest
@@ -69,7 +70,7 @@ def comparing(submission: Submission, extracted: str | None) -> Question:
 
 
 def wants_exact(submission: Submission) -> bool:
-    return submission.settings.strict or read_problem(submission.problem).wants(Want.EXACT)
+    return submission.settings.strict or read_problem(submission.problem).has(Feature.EXACT)
 
 
 def _reference(submission: Submission) -> str:

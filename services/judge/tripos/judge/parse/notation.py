@@ -35,10 +35,17 @@ _TEXT = re.compile(
     r"|boldsymbol|bm)\s*\{((?:[^{}]|\{[^{}]*\})*)\}"
 )
 _LETTER_UNIT = re.compile(r"[\s~]*(?:\\[, ]\s*)?[mslghtLNJWVAKCF](?:/[a-z]+|\^\{?\d\}?)?\.?\s*")
-_AFTER_VALUE = re.compile(r"(?:[\d})°/]|\\(?:pi|mu|cdot))(?:\s|~|\\[,;: ])*$")
+_SYMBOL = re.compile(r"[a-zA-Zμ]+")
+_UNIT_SPACING = re.compile(r"\\[,;:! ]|\\cdotp?|[~()·⋅.]")
+_AFTER_VALUE = re.compile(r"(?:[\d})°/·]|\\(?:pi|mu|cdot))(?:\s|~|\\[,;:! ])*$")
+
+_DERIVATIVE = (
+    r"(?:\\[dt]?frac ?\{|(?<![a-zA-Z{])) ?d ?(?:\^\{?([2-6])\}?)? ?([a-z]) ?(?:\} ?\{|/) ?"
+    r"d ?[a-z](?:\^\{?\d\}?)?(?: ?\})?(?=.*=)"
+)
 
 # What a text must hold for a rule to be worth trying, the pattern, and what takes its place.
-_SPELLINGS = (
+_SPELLINGS: tuple[tuple[str, str, str | Callable[[re.Match[str]], str]], ...] = (
     ("\\ {,} ~ _", r"(?<=\d)(?:,\\!\s*|\{,\}\s*|\\,|\\ |~|_(?=\d{3}(?:\b|_)))(?=\d{3}(?!\d))", ""),
     ("{,}", r"(?<=\d)\{,\}(?=\d)", "."),
     ("$", r"(?<!\\)\$\s*,\s*\$", ", "),
@@ -72,7 +79,12 @@ _SPELLINGS = (
     ("°", r"°\s*§?[CF]\b", "°"),
     ("prime", r"\^\s*\{\s*(?:\\prime\s*){2}\}", "''"),
     ("prime", r"\^\s*\{\s*\\prime\s*\}|\^?\\prime", "'"),
-    ("{d /d", r"^\s*(?:\\[dt]?frac\{d([a-z])\}\{d[a-z]\}|d([a-z])/d[a-z])(?=\s*=)", r"\1\2'"),
+    ("dot", r"\\ddot(?![a-z]) ?\{?([a-z])(?:(?<=\{.)\})?", r"\1''"),
+    ("dot", r"\\dot(?![a-z]) ?\{?([a-z])(?:(?<=\{.)\})?", r"\1'"),
+    ("^{(", r"(?<=y)\^\{\(([1-6])\)\}", lambda order: "'" * int(order[1])),
+    ("d", _DERIVATIVE, lambda found: " " + found[2] + "'" * int(found[1] or 1)),
+    ("y'", r"(?<=y)('*) ?\([xt]\)", r"\1"),
+    ("const", r"(?<=\+) *(?:a )?const(?:ant|\.)? *$", " C"),
     ("circ", r"^\s*\(([fgh]) ?\\circ ?([fgh])\)\((\w+)\)", r"\1(\2(\3))"),
     ("frac{", r"(?<=\d)\s*\\[dt]?frac\{ +([a-z]{2,12}) +\}\{ +([a-z]{2,12}) +\}", r" \1/\2"),
     ("top intercal", r"\^\s*(?:\{\s*\\(?:top|intercal)\s*\}|\\(?:top|intercal)\b)", "^T"),
@@ -123,11 +135,12 @@ def normalize(text: str, language: Language) -> str:
         or "{,}" in text
         or "+/" in text
         or "pi^" in text
+        or text.startswith("(1) ")
     ):
         text = repair(text)
         if not text.isascii():
             text = _from_unicode(text)
-        text = without_text_commands(text, _unwrap)
+        text = without_text_commands(text.replace("{\\rm ", "\\mathrm{"), _unwrap)
         for hints, pattern, replacement in _SPELLINGS:
             if not hints or any(map(text.__contains__, hints.split())):
                 text = re.sub(pattern, replacement, text)
@@ -178,6 +191,19 @@ def _unwrap(match: re.Match[str]) -> str:
     is_symbol = is_symbol or (before.endswith(" ") and bool(re.fullmatch("[A-Z]{3,4}", symbol)))
     if is_symbol and _AFTER_VALUE.search(before) and not match.string.startswith("_", match.end()):
         return f" §{match[1].strip(' ~,.' + chr(92))} "
+    if (unit := _compound_unit(match[1])) and _AFTER_VALUE.search(before):
+        return unit
     if before[-1:].isdigit() and re.match(r"(?:st|nd|rd|th)\b", match[1]):
         return f"{match[1]} "
     return f"{{{match[1]}}}" if before.endswith(("_", "^")) else f" {match[1]} "
+
+
+def _compound_unit(text: str) -> str | None:
+    """Symbols of units in one group, as in `m\\,s^{-1}` or `J/(kg K)`, each marked as a unit."""
+    text = _UNIT_SPACING.sub(" ", text).replace("\\Omega", "ohm ").replace("\\mu ", "μ")
+    symbols = _SYMBOL.findall(text)
+    is_known = all(is_unit(symbol) or _LETTER_UNIT.fullmatch(symbol) for symbol in symbols)
+    is_compound = len(symbols) > 1 or (symbols and "^" in text)
+    if not (is_known and is_compound) or "\\" in text or any(len(s) > 4 for s in symbols):
+        return None
+    return " " + _SYMBOL.sub(r" §\g<0>", text)

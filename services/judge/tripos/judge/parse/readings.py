@@ -1,11 +1,12 @@
 """From text to trees. Where notation is ambiguous there are several, the likeliest first."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
 from tripos.judge import limits
-from tripos.judge.asked import Asked, Want
+from tripos.judge.asked import Asked
+from tripos.judge.features import Feature
 from tripos.judge.languages import english, language_of
 from tripos.judge.parse.nesting import top_level
 from tripos.judge.parse.notation import normalize
@@ -23,6 +24,7 @@ from tripos.judge.parse.tree import (
     integer,
     variables,
 )
+from tripos.judge.parse.units import is_unit
 
 _GROUPED = re.compile(r"(?<![\d.])(?<!\d,)[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
 _OTHERWISE_GROUPED = re.compile(
@@ -36,9 +38,14 @@ _BRACKETED = re.compile(r"[(\[]|\\\{|\\langle")
 _LETTER_UNIT = re.compile(
     r"(?<=[\d})]) ([mgshL])(?=(?:\^\{?[23]\}?)?(?:$| ?[,;]| and | or ))|(?<=\d) ?(m)(?=/s)"
 )
+_BARE_UNITS = re.compile(
+    r"(?<=[\d})]) (?:[a-zA-Z]{1,3}(?:\^\{?-?\d\}?)?(?: ?[*·/ ] ?| ?\\cdot ?|$)){2,4}$"
+)
+_SYMBOL = re.compile(r"(?<![\\a-z])[a-zA-Z]+")
 _QUALIFIER = re.compile(
-    r"(?:[,;(\s]|\\q?quad){1,9}(?:\\forall ?|∀ ?|(?:for|where|with)(?: [a-z]+){0,3} )?"
-    r"([a-zA-Z])(?:, ?[a-z])? ?(?:\\in|∈) ?(?:\\mathbb ?\{([A-Z])\}|([RZN]))"
+    r"(?<![:|\s])(?<!\\mid)(?:[,;(\s]|\\q?quad){1,9}"
+    r"(?:\\forall ?|∀ ?|(?:for|where|with)(?: [a-z]+){0,3} )?"
+    r"([a-zA-Z])(?:, ?(?!\1)[a-z])? ?(?:\\in|∈) ?(?:\\mathbb ?\{([A-Z])\}|([RZN]))"
     r"([_^]\{?[+*0]\}?)? ?\)?(?= ?(?:\\\})?$)"
 )
 _DOMAIN = re.compile(
@@ -66,6 +73,15 @@ class Answer:
         if len(self.normal) > limits.ANSWER_CHARS:
             raise limits.TooLarge
         self._text, self._language, self._asked = text, language, asked
+
+    @classmethod
+    def listing(cls, texts: Sequence[str], asked: Asked) -> "Answer":
+        """Several values, each read by itself, so that 1 and 234 never become 1,234."""
+        answer = cls(", ".join(texts), asked)
+        if len(texts) > 1:
+            alone = asked.without(Feature.LIST).without(Feature.SEVERAL)
+            answer.readings = (Group(",", tuple(cls(text, alone).readings[0] for text in texts)),)
+        return answer
 
     @cached_property
     def readings(self) -> tuple[Node, ...]:
@@ -97,6 +113,8 @@ def _trees(normal: str, asked: Asked) -> tuple[Node, ...]:
         return trees
     # What is named may be in any notation, as in "P(both are red) = 1/3".
     outside = top_level(normal)
+    if "=" in outside and outside.lstrip().startswith(("\\int", "∫")):
+        return _trees(normal[outside.rindex("=") + 1 :].strip(), asked)
     if "=" in outside and not _NOT_ONE_EQUATION.search(outside):
         value = _parse(_commas(normal[outside.rindex("=") + 1 :], asked)[0])
         if value and not variables(value):
@@ -140,12 +158,14 @@ def _variants(text: str, asked: Asked) -> Iterator[str]:
         spelling for commas in _dots(text, asked) for spelling in _commas(commas, asked)
     )
     unit = _LETTER_UNIT.search(likeliest)
-    if _SPOKEN_MIXED.fullmatch(likeliest) and asked.wants(Want.ONE):
+    if _SPOKEN_MIXED.fullmatch(likeliest) and asked.has(Feature.ONE):
         yield likeliest.replace(" and ", " ")
     if twice := re.fullmatch(r"(\d+) +\( ?\1 ?\)", likeliest):  # in digits and in words
         yield twice[1]
     yield likeliest
     yield from others
+    if (units := _BARE_UNITS.search(likeliest)) and _are_units(units[0], asked):
+        yield likeliest[: units.start()] + _SYMBOL.sub(r" §\g<0>", units[0])
     if unit and not asked.uses_variable(unit[1] or unit[2]):
         yield _LETTER_UNIT.sub(r" §\1\2", likeliest)
     if "[" in likeliest and "/" in likeliest.replace("frac", "/"):
@@ -156,6 +176,11 @@ def _variants(text: str, asked: Asked) -> Iterator[str]:
         yield re.sub(r"([fg]) ?\((?=[^(),]*[-+])", r"\1*(", likeliest)
     if re.search(r"(?<![\d.])\d+e[-+]\d\b", likeliest):
         yield re.sub(r"(?<=\d)e(?=[-+])", " e ", likeliest)
+
+
+def _are_units(text: str, asked: Asked) -> bool:
+    """As in `12 N·m`, where the problem has no such variables."""
+    return all(is_unit(name) and not asked.uses_variable(name) for name in _SYMBOL.findall(text))
 
 
 def _declaration(qualifier: re.Match[str]) -> str:
@@ -195,12 +220,12 @@ def _commas(text: str, asked: Asked) -> list[str]:
             return [grouped]
         if _BRACKETED.search(text):
             return [text] if re.fullmatch(r"[(\[][\d,]+[)\]]", text) else [text, grouped]
-        are_roots = " " not in text and asked.wants(Want.SEVERAL) and asked.wants(Want.ROOTS)
-        if are_roots or asked.wants(Want.LIST):
+        are_roots = " " not in text and asked.has(Feature.SEVERAL) and asked.has(Feature.ROOTS)
+        if are_roots or asked.has(Feature.LIST):
             return [text]
-        return [grouped] if asked.wants(Want.ONE) else [grouped, text]
+        return [grouped] if asked.has(Feature.ONE) else [grouped, text]
     if decimal == text or (
-        ";" not in text and (_BRACKETED.search(text) or asked.wants(Want.SEVERAL))
+        ";" not in text and (_BRACKETED.search(text) or asked.has(Feature.SEVERAL))
     ):
         return [text]
-    return [decimal, text] if ";" in text or asked.wants(Want.ONE) else [text, decimal]
+    return [decimal, text] if ";" in text or asked.has(Feature.ONE) else [text, decimal]

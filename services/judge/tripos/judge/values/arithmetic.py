@@ -106,6 +106,7 @@ class Arithmetic:
             return (-1) ** (exponent.numerator % 2) * self.power(-base, exponent)
         if exact and exponent.denominator == 2:
             return self.mp.sqrt(self.inexact(base)) ** exponent.numerator
+        self._budget.spend(3 * (self._bits // BASE_BITS) ** 2)
         return self.mp.power(self.inexact(base), self.inexact(exponent))
 
     def _huge_power(self, base: Fraction, exponent: Fraction) -> Value:
@@ -118,6 +119,10 @@ class Arithmetic:
             bulk, rest = divmod(exponent.numerator + 50, 100)
             return self.stand_in("pow", base, Fraction(bulk)) * base ** (rest - 50)
         return self.stand_in("pow", base, exponent)
+
+    def logarithm(self, value: Value) -> Value:
+        self._budget.spend(3 * (self._bits // BASE_BITS) ** 2)
+        return self.mp.ln(self.inexact(value))
 
     def analytic(self, name: str, value: Value) -> Value:
         if value and self.mp.mag(value) > (64 if not value.imag and "h" not in name else 12):

@@ -38,7 +38,7 @@ class Evaluator(Arithmetic):
                 raise limits.TooLarge
             self.span = max(self.span, size if isinstance(node, Number) else abs(_magnitude(value)))
             return value
-        self._budget.spend(3 * (self._bits // BASE_BITS) ** 2)
+        self._budget.spend(3 + (self._bits // 1000) ** 2)
         if not self.mp.isfinite(value):
             raise Undefined
         if value.imag and self.negligible(value.imag, value):
@@ -46,12 +46,13 @@ class Evaluator(Arithmetic):
         self.span = max(self.span, abs(self.mp.mag(value)) if value else 0)
         return value if value.imag else value.real
 
-    def agree(self, first: Node, second: Node) -> bool:
+    def agree(self, first: Node, second: Node, spare: int = 0) -> bool:
+        """But for rounding error, and for `spare` bits more."""
         left, right = self.value(first), self.value(second)
         if not self.rounded:
             return bool(left == right)
         left, right = self.inexact(left), self.inexact(right)
-        return self.negligible((left - right) / 2**48, left)
+        return self.negligible((left - right) / 2 ** (48 + spare), left)
 
     def _value(self, node: Node) -> Value:
         match node:

@@ -42,7 +42,7 @@ def _at(*levels: int) -> Callable[..., Iterable[Node]]:
 
 
 def _log(arithmetic: Arithmetic, value: Value, base: Value = None) -> Value:
-    natural = arithmetic.mp.ln(arithmetic.inexact(value))
+    natural = arithmetic.logarithm(value)
     return natural if base is None else natural / _log(arithmetic, base)
 
 

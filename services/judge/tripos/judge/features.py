@@ -1,0 +1,235 @@
+"""The features of a problem that bear on how its answer is read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tripos.judge.asked import Asked
+
+_PART = re.compile(
+    r"(?m)(?<![^\s:：；;。，{*])[(（]?([1-9a-h]|i{1,3}|iv)[)）](?=\s*[^\s.,;=+/^)])|^([a-h])\. "
+)
+_NUMBERINGS = ("123456789", "abcdefgh", ("i", "ii", "iii", "iv"))
+_APPLIED_IN_TURN = re.compile(
+    r"([^\W\d_])\([^()]{0,6}\d\)[$ ]*(?:[,，、]|,? ?[^\W\d_]{1,3} )"
+    r"[$ ]*\1\([^()]{0,6}\d\)(?![$ ]*[=<>])"
+)
+"""One function at several numbers, in any language."""
+_OF_LETTERS = re.compile(r"\\frac ?\{([a-z])\} ?\{([a-z])\}")
+_INEQUALITY = re.compile(r"[^=]*(?:[<>]|\\[lg]eq?\b)")
+_INDEFINITE = re.compile(r"(?:\\int(?![a-z])|∫)(?! ?(?:[_^₀-₉]|\\limits|[\[(][^()]*,))")
+_CONDITION = re.compile(r"\b[A-Za-z]'*\([^()a-z]{1,12}\) ?=")
+"""A value such as F(0) = 1, which fixes the constant of integration."""
+
+
+class Feature(Enum):
+    """A language lists the phrases of each under `[question]` or `[problem]`."""
+
+    # How many values.
+    LIST = auto()
+    """Beyond doubt a list."""
+    SEVERAL = auto()
+    """There may well be more than one."""
+    PARTS = auto()
+    """It asks more than one question."""
+    ONE = auto()
+    ANY_ONE = auto()
+    """Any one of the solutions will do, and a worked solution may box them all."""
+    EXAMPLE = auto()
+    """The reference is only one of many right answers."""
+    COMMAS = auto()
+    AGGREGATE = auto()
+    ROOTS = auto()
+    ORDER = auto()
+    ANY_ORDER = auto()
+    IN_TURN = auto()
+    """It names several things, whose values must come in that order."""
+    TERMS_OF_FRACTION = auto()
+    # What kind of thing.
+    YES_OR_NO = auto()
+    OPEN = auto()
+    WORD = auto()
+    MAYBE_WORD = auto()
+    NAME = auto()
+    SELECTION = auto()
+    INTERVAL = auto()
+    POINT = auto()
+    COUNT = auto()
+    EXTREME = auto()
+    CURVE = auto()
+    EQUATION = auto()
+    POLYNOMIAL = auto()
+    INTEGERS = auto()
+    POSITIVE = auto()
+    NONNEGATIVE = auto()
+    NEGATIVE = auto()
+    ANTIDERIVATIVE = auto()
+    # In what unit and form.
+    RADIANS = auto()
+    DEGREES = auto()
+    PERCENT = auto()
+    SHARE = auto()
+    EXACT = auto()
+    REDUCED = auto()
+    FACTORED = auto()
+    EXPANDED = auto()
+    MIXED = auto()
+    IMPROPER = auto()
+    RATIONAL_DENOMINATOR = auto()
+    SIMPLE_RADICAL = auto()
+    SCIENTIFIC = auto()
+    SIMPLIFIED = auto()
+    # What it speaks of.
+    ABOUT_PERCENT = auto()
+    ABOUT_RATIO = auto()
+    ABOUT_TIME = auto()
+    ABOUT_BASES = auto()
+    ABOUT_DIFFERENTIAL_EQUATION = auto()
+    ABOUT_ARRANGEMENTS = auto()
+
+
+def count_parts(asked: Asked) -> int:
+    """Numbered questions. Where a list is wanted, the numbers may as well be of conditions."""
+    marks = list(_PART.finditer(asked.text))
+    longest: list[int] = []
+    for numbering in _NUMBERINGS:
+        ends: list[int] = []
+        for mark in marks:
+            if len(ends) < len(numbering) and (mark[1] or mark[2]) == numbering[len(ends)]:
+                ends.append(mark.end())
+        longest = max(longest, ends, key=len)
+    if len(longest) > 1 and asked.has(Feature.SEVERAL):
+        first = asked.text[longest[0] : longest[1]]
+        return len(longest) if asked.language.asks.search(first) or "?" in first else 0
+    return len(longest)
+
+
+def _is_a_list(asked: Asked) -> bool:
+    return asked.says(Feature.COMMAS) or (
+        asked.says(Feature.LIST) and not asked.has(Feature.AGGREGATE)
+    )
+
+
+def _is_several(asked: Asked) -> bool:
+    return asked.has(Feature.LIST) or (
+        asked.says(Feature.SEVERAL) and not asked.has(Feature.AGGREGATE)
+    )
+
+
+def _is_one(asked: Asked) -> bool:
+    """Another language's lists are too short for their silence to mean much."""
+    is_read = asked.language.is_english or asked.has(Feature.COUNT)
+    return is_read and not asked.has(Feature.SEVERAL, Feature.PARTS)
+
+
+def _joins_nouns(asked: Asked) -> bool:
+    """As "find the area and the perimeter" does, and "find the sum of 3 and 4" does not."""
+    joined = asked.cue("joins_nouns").every(asked.question)
+    return any(
+        not asked.cue("relates_nouns").search(found[0])
+        and not asked.question[found.end() :].lstrip()[:1].isdigit()
+        for found in joined
+    )
+
+
+def _has_parts(asked: Asked) -> bool:
+    return bool(
+        asked.blanks
+        or asked.says(Feature.PARTS)
+        or _joins_nouns(asked)
+        or len(asked.names) > 1
+        or asked.cue("respectively").closes(asked.question.rstrip(".?"))
+        or (asked.plain.count("?") > 1 and not asked.options)
+    )
+
+
+def _is_in_turn(asked: Asked) -> bool:
+    return not asked.has(Feature.ANY_ORDER) and (
+        asked.says(Feature.IN_TURN)
+        or ((len(asked.names) > 1 or asked.blanks > 1) and not asked.has(Feature.ROOTS))
+        or count_parts(asked) == asked.blanks > 1
+        or (asked.plain.count("?") > 1 and not asked.has(Feature.SEVERAL, Feature.INTERVAL))
+        or (_joins_nouns(asked) and not asked.has(Feature.SEVERAL))
+        or bool(_APPLIED_IN_TURN.search(asked.question))
+    )
+
+
+def _is_inverted(asked: Asked) -> bool:
+    """Whether it opens with its verb, as "Is n prime?" does."""
+    return bool(asked.cue("inverted").search(asked.question.rpartition("?")[0]))
+
+
+def _offers_words(asked: Asked) -> bool:
+    return bool(asked.language.disjunction.search(asked.cue("or_not").sub("", asked.question)))
+
+
+def _is_yes_or_no(asked: Asked) -> bool:
+    is_closed = _is_inverted(asked) or asked.says(Feature.YES_OR_NO)
+    is_open = asked.has(Feature.OPEN) or _offers_words(asked)
+    return (is_closed and not is_open) or bool(asked.cue("yes_or_no").search(asked.plain))
+
+
+def _is_a_word(asked: Asked) -> bool:
+    return bool(
+        asked.says(Feature.WORD)
+        or asked.has(Feature.YES_OR_NO, Feature.NAME)
+        or (asked.options and all(text.isalpha() for text in asked.options.values()))
+        or (_is_inverted(asked) and _offers_words(asked))
+    )
+
+
+def _is_an_interval(asked: Asked) -> bool:
+    solves = asked.cue("solves").search(asked.question)
+    return asked.says(Feature.INTERVAL) or bool(
+        solves and _INEQUALITY.match(asked.question, solves.end())
+    )
+
+
+def _names_terms_of_fraction(asked: Asked) -> bool:
+    """As in "the value is \\frac{m}{n}. Enter m and n"."""
+    letters = set(asked.question.replace("$", " ").replace(".", " ").replace(",", " ").split())
+    return bool(asked.language.conjunction.search(asked.question)) and any(
+        set(terms) <= letters for terms in _OF_LETTERS.findall(asked.plain)
+    )
+
+
+def _is_an_antiderivative(asked: Asked) -> bool:
+    is_integral = asked.says(Feature.ANTIDERIVATIVE) or _INDEFINITE.search(asked.plain)
+    is_fixed = _CONDITION.search(asked.plain) or asked.cue("fixes_constant").search(asked.plain)
+    return bool(is_integral) and not is_fixed
+
+
+def _says_or_shows(feature: Feature, *marks: str) -> Callable[[Asked], object]:
+    return lambda asked: any(mark in asked.plain for mark in marks) or asked.says(feature)
+
+
+RULES: dict[Feature, Callable[[Asked], object]] = {
+    Feature.LIST: _is_a_list,
+    Feature.SEVERAL: _is_several,
+    Feature.ONE: _is_one,
+    Feature.PARTS: _has_parts,
+    Feature.IN_TURN: _is_in_turn,
+    Feature.ORDER: lambda a: a.says(Feature.ORDER) and not a.has(Feature.ANY_ORDER),
+    Feature.EXAMPLE: lambda a: (
+        a.says(Feature.EXAMPLE) and not (a.options or a.cue("no_example").search(a.question))
+    ),
+    Feature.TERMS_OF_FRACTION: _names_terms_of_fraction,
+    Feature.YES_OR_NO: _is_yes_or_no,
+    Feature.WORD: _is_a_word,
+    Feature.INTERVAL: _is_an_interval,
+    Feature.POINT: lambda a: a.says(Feature.POINT) and not a.has(Feature.INTERVAL),
+    Feature.ANTIDERIVATIVE: _is_an_antiderivative,
+    Feature.EXACT: lambda a: a.says(Feature.EXACT) and a.places is None,
+    Feature.EXPANDED: lambda a: "(" in a.plain and a.says(Feature.EXPANDED),
+    Feature.ABOUT_PERCENT: _says_or_shows(Feature.ABOUT_PERCENT, "%"),
+    Feature.ABOUT_BASES: lambda a: a.says(Feature.ABOUT_BASES) or a.bases,
+    Feature.ABOUT_DIFFERENTIAL_EQUATION: _says_or_shows(
+        Feature.ABOUT_DIFFERENTIAL_EQUATION, "y'", "y′", "dy", "\\prime"
+    ),
+    Feature.ABOUT_ARRANGEMENTS: _says_or_shows(Feature.ABOUT_ARRANGEMENTS, "!"),
+}
+"""For any other feature, its phrases are enough."""
