@@ -189,6 +189,8 @@ def test_all_faults_are_reported_at_once_and_briefly():
         ({"answer": "4"}, '{"answer": "4"}'),
         ([{"role": "user", "content": "?"}, {"role": "assistant", "content": "4"}], "4"),
         (["4"], "4"),
+        (r"['So\n\\boxed{4}']", "So\n\\boxed{4}"),
+        ("['a', 'b']", "['a', 'b']"),
     ],
 )
 def test_nothing_in_a_response_stops_the_load(response, expected):

@@ -146,6 +146,8 @@ def test_context_comes_before_the_question(cells, problem):
     [
         ({"answer": [[1, 2], [3, 4.5]]}, "[[1, 2], [3, 4.5]]"),
         ({"answer": "['4']"}, "4"),
+        ({"answer": "[4]"}, "4"),
+        ({"answer": "[4, 5]"}, "[4, 5]"),
         ({"answer": {"value": 4, "unit": "m"}}, "4"),
         ({"extra": {"expected_answer": 4}, "prediction": {"answer": 5}}, "4"),
         ({"reward_model": {"ground_truth": '["4"]'}}, "4"),
@@ -189,6 +191,9 @@ def test_ids_may_start_again_in_each_collection_but_not_be_used_twice():
 
     assert [row["id"] for row in load(rows("a1", "a2", "b1"))] == ["a/1", "a/2", "b/1"]
     assert "duplicate id '1'" in refusal(rows("a1", "a1", "b2"))
+    assert "duplicate id '1'" in refusal(rows("a1", "b1", "c2", "d3"))
+    assert len(load(rows("a1", "a2", "b1").replace("dataset", "paper"))) == 3
+    assert "duplicate id '2'" in refusal(rows("a1", "a2", "b2").replace("dataset", "paper"))
 
 
 def test_a_saved_data_set_gives_its_test_split_and_not_its_cache(tmp_path):

@@ -197,6 +197,8 @@ def test_the_limits_refuse_before_memory_is_filled(tmp_path, monkeypatch):
         assert tracemalloc.get_traced_memory()[1] < 50e6
     finally:
         tracemalloc.stop()
+    held = parquet([row(image={"bytes": bytes(21 * 2**20)})], compression="zstd")
+    assert "over the limit of 20 MiB" in refused(write(tmp_path, {"b": held}) / "b")
     assert "more than 32 pictures" in refusal(jsonl([row(images=[ONE.url] * 33)]))
     monkeypatch.setattr(limits, "MAX_PICTURES_BYTES", len(ONE.data))
     write(tmp_path, {"a.jsonl": jsonl([row(images=[ONE.url, TWO.url])]), "2.png": drawn()})

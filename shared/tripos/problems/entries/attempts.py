@@ -19,7 +19,7 @@ def read(cells: MappedRow) -> None:
             several = recorded(values.as_list(value))
     for column in cells.columns.get("response", ())[:1]:
         if column.partition(".")[0] in row or column in row:
-            found = recorded(cells.take(column)) or recorded(None)
+            found = recorded(_unlisted(cells.take(column))) or recorded(None)
     is_silent = "response" in cells.columns and not any(each.text for each in (*several, *found))
     if is_silent and (error := _error(row.get("error"))):
         several, found = [], [Recorded("", error=error)]
@@ -36,6 +36,12 @@ def mark_unanswered(entry: Entry) -> None:
     """For a row with no response among rows that have one."""
     entry.response = ""
     entry.metadata[metadata.ERROR] = NO_RESPONSE
+
+
+def _unlisted(value: object) -> object:
+    """A table holds a list of one response as Python prints it. A longer list may be an answer."""
+    printed = values.as_list(value)
+    return printed if isinstance(printed, list) and len(printed) == 1 else value
 
 
 def _error(value: object) -> str | None:

@@ -12,6 +12,7 @@ _COLLECTIONS = (
     *("datasource", "dataset", "datasetname", "benchmark", "competition", "contest", "exam"),
     *("subset", "source", "task", "language", "lang", "split", "year"),
 )
+_COLUMNS_TRIED = 10
 _DUPLICATES = "SELECT 1 FROM {} GROUP BY {} HAVING count(*) > 1"
 
 
@@ -28,8 +29,9 @@ def make_unique(
     if _exists(db, "SELECT 1 FROM problems GROUP BY label HAVING min(part) < max(part)"):
         _prefix(db, "part")
     db.create_function("value_in", 2, value_in)
-    for column in collections(columns):
-        if _restarts_with(db, column):
+    likely = collections(columns)
+    for column in [*likely, *(name for name in columns if name not in likely)][:_COLUMNS_TRIED]:
+        if _restarts_with(db, column, is_likely=column in likely):
             _prefix(db, "(SELECT name FROM collections c WHERE c.n = problems.n)")
             break
     db.execute(
@@ -48,8 +50,9 @@ def collections(columns: Iterable[str]) -> list[str]:
     return sorted(found, key=lambda name: _COLLECTIONS.index(plain(name)))
 
 
-def _restarts_with(db: sqlite3.Connection, column: str) -> bool:
-    """Whether the column parts the rows into collections, in each of which the ids are unique."""
+def _restarts_with(db: sqlite3.Connection, column: str, *, is_likely: bool) -> bool:
+    """Whether the column parts the rows into a few collections, in each of which ids are unique.
+    If its name does not suggest that, two of the collections must start with the same id."""
     db.execute("DROP TABLE IF EXISTS collections")
     db.execute("CREATE TABLE collections (n INTEGER PRIMARY KEY, label, name)")
     db.execute(
@@ -57,12 +60,13 @@ def _restarts_with(db: sqlite3.Connection, column: str) -> bool:
         "FROM problems JOIN entries USING (n)",
         [column],
     )
-    shared = "SELECT label FROM collections GROUP BY label HAVING count(*) > 1"
+    few = "SELECT 1 FROM (SELECT count(DISTINCT name) AS names, count(*) AS n FROM collections)"
+    firsts = "(SELECT min(n), label FROM collections GROUP BY name)"
     return (
         not _exists(db, "SELECT 1 FROM collections WHERE name IS NULL")
         and not _exists(db, _DUPLICATES.format("collections", "label, name"))
-        and _exists(db, _DUPLICATES.format("collections", "name"))
-        and _exists(db, shared)
+        and _exists(db, f"{few} WHERE 3 * names <= 2 * n")
+        and (is_likely or _exists(db, _DUPLICATES.format(firsts, "label")))
     )
 
 

@@ -13,6 +13,7 @@ from tripos.problems.values import BadValue
 from tripos.schema.answer_key import AnswerKey
 
 _ACCEPTED_COLUMN = re.compile("accept|alias|golden")
+_ONE_NUMBER = re.compile(r"\[(-?\d+(?:\.\d+)?)\]")
 _IN_AN_ANSWER = ("value", "answer", "ground_truth", "final_answer", "target", "text")
 _NUMBERS = ("max_points", "relative_tolerance", "absolute_tolerance", "decimal_places")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d+$)")
@@ -94,6 +95,8 @@ def _unwrapped(value: Any) -> Any:
     """Out of an object, or out of a list that a table holds as Python printed it: `['84']`."""
     if isinstance(value, dict):
         value = next((value[key] for key in _IN_AN_ANSWER if key in value), value)
+    if isinstance(value, str) and value[:1] == "[" and (one := _ONE_NUMBER.fullmatch(value)):
+        return one[1]
     return values.as_list(value)
 
 

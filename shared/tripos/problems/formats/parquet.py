@@ -10,6 +10,7 @@ from tripos.problems import limits
 from tripos.problems.formats import tables
 from tripos.problems.rows import Reading, Row
 from tripos.schema.errors import InputError
+from tripos.schema.limits import MAX_IMAGE_BYTES
 
 _VALUE_BYTES = 16
 _BATCH_ROWS = 256
@@ -42,6 +43,7 @@ def _records(file: IO[bytes], name: str, reading: Reading) -> Iterator[dict[str,
     for number, group in enumerate(groups):
         size, count = (total[number] // max(1, group.num_rows) for total in (sizes, counts))
         reading.hold(name, size, count)
+        _check_values(chunks[number], name)
         rows = max(1, min(_BATCH_ROWS, 2**22 // (1 + size + _VALUE_BYTES * count)))
         for batch in table.iter_batches(batch_size=rows, row_groups=[number], use_threads=False):
             if reading.is_upload:
@@ -55,6 +57,16 @@ def records_in(batch: Any) -> Iterator[dict[str, object]]:
     columns, names = [_values(column) for column in batch.columns], batch.schema.names
     for values in zip(*columns, strict=True):
         yield dict(zip(names, values, strict=True))
+
+
+def _check_values(chunks: list[Any], name: str) -> None:
+    """Before they are unpacked. No text may be as large as a picture may."""
+    for chunk in chunks:
+        if chunk.total_uncompressed_size > (MAX_IMAGE_BYTES + 2**16) * max(1, chunk.num_values):
+            raise InputError(
+                f"{name}: `{chunk.path_in_schema}` holds a picture or a text that is over the "
+                f"limit of {MAX_IMAGE_BYTES >> 20} MiB"
+            )
 
 
 def _expanded_size(array: Any) -> int:
