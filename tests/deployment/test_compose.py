@@ -35,6 +35,7 @@ class Project:
             "TRIPOS_PUBLISH_PORT": str(self.port),
             "TRIPOS_CONCURRENCY": "4",
             "TRIPOS_CONFIG_DIR": str(config),
+            "TRIPOS_GRADERS": "mine=/config/mine.py:check",
         }
 
     def compose(self, command, *, env=None, check=True):
@@ -58,6 +59,8 @@ def project(tmp_path_factory):
     with ScriptedModel(host=host, delay=0.1, key=KEY) as model:
         project = Project(model, tmp_path_factory.mktemp("config"))
         project.config.chmod(0o755)
+        (project.config / "mine.py").write_text("def check(submission):\n    return 0.25\n")
+        (project.config / "mine.py").chmod(0o644)
         try:
             project.compose("up --build --wait --scale solver=2 --scale judge=2")
             yield project
@@ -106,6 +109,15 @@ def test_the_api_serves_its_pages_and_grades(project):
     assert verdict.verdict == "correct"
 
 
+def test_the_judge_runs_a_checker_in_a_container_and_has_the_operators_grader(project):
+    checker = "import os\ncheck = lambda answer: 'OPENAI_API_KEY' not in os.environ"
+    rows = [{"problem": "Give anything.", "checker": checker, "response": "\\boxed{1}"}]
+    with Client(project.url) as client:
+        for settings, accuracy in (({}, 1), ({"judge": "mine"}, 0.25)):
+            run = client.submit({"problems": rows, "solver": "recorded", **settings}).summary
+            assert client.wait(run.id).accuracy == accuracy
+
+
 @pytest.mark.parametrize("service", ["api", "solver", "judge", "redis"])
 def test_a_service_has_no_more_rights_than_it_needs(project, service):
     for container in project.containers(service):
@@ -116,10 +128,8 @@ def test_a_service_has_no_more_rights_than_it_needs(project, service):
         assert container["State"]["Health"]["Status"] == "healthy"
         assert bool(limits["PortBindings"]) == (service == "api")
         bound = {m["Destination"]: m["RW"] for m in container["Mounts"] if m["Type"] == "bind"}
-        config = {"/config": False}
-        assert bound == {"solver": {"/var/run/docker.sock": True, **config}, "judge": config}.get(
-            service, {}
-        )
+        of_a_worker = {"/var/run/docker.sock": True, "/config": False}
+        assert bound == (of_a_worker if service in ("solver", "judge") else {})
         assert (KEY in str(container["Config"]["Env"])) == (service in ("solver", "judge"))
         lines = docker("exec", container["Id"], "cat", "/proc/1/status").splitlines()
         status = {line.split(":")[0]: line.split()[1:] for line in lines}

@@ -9,6 +9,8 @@ import pytest
 from tests.support.scripted_model import ScriptedModel
 from tests.support.terminal import write_rows
 from tripos.judge import grade
+from tripos.local import connect
+from tripos.schema.settings import Judging
 
 RUN = ("run", "rows.jsonl", "--solver", "recorded", "--judge-model", "j")
 PAIRS = json.loads(files("tripos.judge.model").joinpath("controls.json").read_bytes())
@@ -71,3 +73,42 @@ def test_the_judge_models_cost_counts_in_the_budget(tripos, model):
 
 def test_a_bad_setting_of_the_judge_model_is_named(tripos, model):
     assert "--judge-temperature: " in tripos(*RUN, "--judge-temperature", -1).err
+
+
+@pytest.mark.parametrize("said", ["same", "different", "unsure"])
+def test_a_judge_model_that_fails_its_controls_decides_nothing(tripos, model, said):
+    model.script = lambda call: json.dumps({"answer": "it", "verdict": said})
+    write_rows("rows.jsonl", [*PROBLEMS, {**PROBLEMS[0], "problem": "3?", "response": "3"}])
+    summary = tripos(*RUN, "--json").json
+    counts = summary["counts"]
+    assert (counts["correct"], counts["incorrect"], counts["undecided"]) == (1, 0, 6)
+    assert any("j accepted" in text for text in summary["warnings"])
+    assert model.calls == len(PAIRS) + len(PROBLEMS) * (said == "different")
+
+    ran = tripos("grade", "rows.jsonl", "--judge-model", "j")
+    assert [row["score"] for row in ran.rows] == [None] * 6 + [1] and "j accepted" in ran.err
+    with connect() as client:
+        verdicts = client.grade(PROBLEMS, Judging(judge="llm", judge_model="j"))
+    assert {verdict.verdict for verdict in verdicts} == {"undecided"}
+
+
+def test_requests_to_grade_share_the_controls_that_a_model_passed(model):
+    with connect() as client:
+        for row in PROBLEMS[:2]:
+            assert client.grade([row], Judging(judge_model="j"))[0].verdict == "correct"
+    assert model.calls == len(PAIRS) + 2
+
+
+def test_a_jury_on_a_final_answer_goes_by_its_majority(tripos, model):
+    def script(call):
+        doubts = call.body["model"] == "c" and "aleph" in call.last
+        return json.dumps({"answer": "it", "verdict": "different"}) if doubts else honest(call)
+
+    def verdict(*flags):
+        jury = [word for name in flags[0] for word in ("--judge-model", name)]
+        return tripos("grade", "rows.jsonl", *jury, *flags[1:]).rows[0]["verdict"]
+
+    model.script = script
+    assert verdict("abc") == "correct"
+    assert verdict("ac") == "undecided"
+    assert verdict("abc", "--jury", "lowest") == "incorrect"
