@@ -24,6 +24,7 @@ def main() -> None:
         ["reading"],
         ["stored", *problems],
         ["suite_table"],
+        ["sweep_table"],
         ["search"],
         ["gate"],
         ["growth", *problems],

@@ -10,6 +10,7 @@ from tests.api.deployment import by_the_rules, number, problems, solved
 from tests.support.servers import until
 from tripos.schema.grade import Verdict
 from tripos.schema.jobs import Failed, Judged, Judgement
+from tripos.schema.served import Served
 from tripos.schema.usage import Usage
 
 
@@ -207,3 +208,19 @@ def test_halves_round_up_on_pages_and_in_tables(api):
         recorded(api, f"r{right}", rows, answering(rows, lambda n, right=right: n < right))
         assert f">{shown}%<" in api.http.get(f"/runs/r{right}").text
         assert f" {shown}" in api.http.get(f"/v1/table?run=r{right}&format=text").text
+
+
+def test_an_upload_s_doubts_are_stored(api):
+    file = {"file": ("mine.csv", "problem,question,answer\nSay 1.,Dis 1.,1\n")}
+    run = api.request("POST", "/v1/runs/upload", 202, files=file)["id"]
+    [doubt] = api.wait(run)["warnings"]
+    assert "could both be the problem" in doubt
+    assert "could both be the problem" in api.http.get(f"/runs/{run}").text
+
+
+def test_a_sweep_on_one_served_model_is_warned_of_once(api):
+    api.solver.outcome = lambda job: solved(number(job), served=Served(replied="weights-7"))
+    for step in range(8):
+        api.run(problems(1), model="m", source="test", tags={"step": step})
+    [warning] = api.get("/v1/table", tag="step")["warnings"]
+    assert warning.endswith("differ only in tags: the server says all were weights-7.")

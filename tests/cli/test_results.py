@@ -92,7 +92,12 @@ def test_compare_gives_b_minus_a_and_the_flips(tripos, run):
     compared = tripos("compare", "old", "Results/new", "--json").json
     assert compared["difference"] == pytest.approx(1 / 6)
     shown = tripos("compare", "old", "new").out
-    for said in ("+16.7 points", compared["conclusion"], "better on 2 problems", "worse on 1"):
+    for said in (
+        "16.7 points higher",
+        compared["conclusion"],
+        "better on 2 problems",
+        "worse on 1",
+    ):
         assert said in shown
 
 

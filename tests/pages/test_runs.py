@@ -128,7 +128,7 @@ def test_an_upload_with_a_fault_says_so_and_keeps_the_form(page):
     button(page, "Start the run").click()
     expect(page.locator("h1")).to_have_text("mine")
     expect(page.locator(".figure")).to_have_text("100.0%")
-    expect(page.locator("#warnings")).to_contain_text("could both be the problem")
+    expect(page.locator("main")).to_contain_text("could both be the problem")
 
 
 def test_judging_again_and_deleting(page, finish, client):

@@ -106,10 +106,9 @@ def test_a_setting_that_would_do_nothing_is_refused(tripos, model, paper, flags,
 
 def test_likely_slips_are_warned_of_before_and_after(tripos, model, paper):
     command = ["run", "sums.jsonl", "--solver", "direct", "--prompt", "template.txt", "-r", 2]
-    command += ["--extra-body", '{"seed": 1}']
     planned, ran = tripos(*command, "--dry-run"), tripos(*command)
     for text in (planned.err, ran.err, ran.out):
-        assert "holds {problem}" in text and "--sampling-seed gives each" in text
+        assert "holds {problem}" in text
 
 
 def test_cut_off_replies_that_score_are_counted_and_can_be_barred(tripos, model, tmp_path):

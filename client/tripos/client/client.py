@@ -58,7 +58,10 @@ class Client(RunCalls, SuiteCalls, ErrataCalls):
         defaults = self._defaults(source, options.model)
         request = self.prepare(sources.request_for(source, options, defaults).request)
         summary = following.follow(
-            self, lambda: following.announce(self.submit(request)), self.home, pass_on_signal=True
+            self,
+            lambda: following.announce(self.submit(request), request.doubts),
+            self.home,
+            pass_on_signal=True,
         )
         following.tell_if_unfinished(summary)
         return summary

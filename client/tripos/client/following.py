@@ -2,7 +2,7 @@
 
 import signal
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from itertools import islice
@@ -90,10 +90,12 @@ def follow(
     return summary
 
 
-def announce(submission: Submission) -> Summary:
+def announce(submission: Submission, told: Sequence[str] = ()) -> Summary:
+    """`told` are the warnings that reading the source has already given."""
     summary = submission.summary
     for text in summary.warnings:
-        warn(text)
+        if text not in told:
+            warn(text)
     counts = summary.counts
     size = f"{count(summary.problems, 'problem')}, {count(counts.total, 'attempt')}"
     if submission.outcome == "resumed" and summary.status == "finished":

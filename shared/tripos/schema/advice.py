@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tripos.schema.errors import InputError
 from tripos.schema.settings import RunSettings
 
 
@@ -12,8 +13,22 @@ def about(settings: RunSettings) -> Iterator[str]:
                 f"The {name} prompt holds {{problem}}, which is sent as it is. To put the problem "
                 "inside a text, give that text as --template."
             )
-    if settings.repeat > 1 and "seed" in (settings.extra_body or {}):
+    if _shares_a_seed(settings):
         yield (
-            "Every repeat is sent the one seed in --extra-body, so the repeats may be copies of "
-            "each other. --sampling-seed gives each its own."
+            "Every repeat was sent the one seed in --extra-body, so the repeats may be copies of "
+            "each other."
         )
+
+
+def check(settings: RunSettings) -> None:
+    """Refuse what would give a wrong figure. A stored run may still have such settings."""
+    if _shares_a_seed(settings):
+        raise InputError(
+            "Every repeat would be sent the one seed in --extra-body, and so be a copy of the "
+            "first. Give it as --sampling-seed (`sampling_seed`), which gives each its own."
+        )
+
+
+def _shares_a_seed(settings: RunSettings) -> bool:
+    seeded = "seed" in (settings.extra_body or {}) and settings.sampling_seed is None
+    return seeded and settings.repeat > 1 and not settings.is_recorded

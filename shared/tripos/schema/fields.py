@@ -54,6 +54,14 @@ Response = Annotated[
 ]
 Level = Annotated[Annotated[int, Field(ge=0, le=10**6)] | None, BeforeValidator(_as_level)]
 
+Doubts = Annotated[
+    list[Annotated[str, Field(max_length=limits.MAX_DOUBT_CHARS), _TEXT]],
+    Field(
+        max_length=limits.MAX_DOUBTS,
+        description="What was left out of the problems' source, or guessed about it. Each is "
+        "shown wherever the score is.",
+    ),
+]
 Metadata = Annotated[
     dict[str, JsonValue],
     Field(description="The row's other columns. No solver sees them."),

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from tripos.schema import limits
-from tripos.schema.fields import Passage
+from tripos.schema.fields import Doubts, Passage
 from tripos.schema.grade import decision_of
 from tripos.schema.options import Option
 from tripos.schema.problem import GradeItem, Problem
@@ -41,6 +41,7 @@ class RunRequest(NewRun):
     problems: list[Problem] | None = Field(None, min_length=1, max_length=limits.MAX_PROBLEMS)
     dataset: Word | None = None
     source: Name | None = Field(None, description="What to call the run if it has no `name`.")
+    doubts: Doubts = Field(default_factory=list)
     resume: bool | None = Field(
         None,
         description="Continue or extend an earlier run of the same problems, model, solver, "

@@ -352,9 +352,15 @@ class RunSettings(Limits, Judging, Solving):
         description="If the run is worse than its baseline by more than this, beyond noise, the "
         "command exits with 3.",
     )
+    unsettled: Annotated[Literal["pass", "fail"], Option(group="Baseline", in_forms=False)] = Field(
+        "pass",
+        description="With `max_drop`, `fail` exits with 3 unless the run is shown not to be worse.",
+    )
 
     @model_validator(mode="after")
     def _has_baseline(self) -> Self:
         if self.max_drop is not None and self.against is None:
             raise ValueError("`max_drop` needs a run to compare with, as `against`")
+        if self.unsettled == "fail" and self.max_drop is None:
+            raise ValueError("`unsettled` needs the drop that is allowed, as `max_drop`")
         return self

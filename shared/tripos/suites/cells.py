@@ -12,7 +12,7 @@ from tripos.runtime.operator import Operator
 from tripos.schema import limits
 from tripos.schema.errata import Erratum
 from tripos.schema.errors import InputError
-from tripos.schema.fields import Label, Record
+from tripos.schema.fields import Doubts, Label, Record
 from tripos.schema.options import spellings
 from tripos.schema.problem import Problem
 from tripos.schema.requests import RunRequest
@@ -58,6 +58,7 @@ class _WithProblems(SuiteSettings):
     source: Name | None = Field(
         None, description="What to call the `problems` or, without them, a built-in data set."
     )
+    doubts: Doubts = Field(default_factory=list)
     problems_hash: Word | None = Field(None, description="Other problems than these are refused.")
 
 
@@ -331,7 +332,9 @@ def _merge(layers: Sequence[tuple[str, SuiteSettings]]) -> tuple[dict[str, Any],
     for where, part in layers:
         given = _given(part)
         if given.keys() & DATA_KEYS:
-            values = {key: value for key, value in values.items() if key not in DATA_KEYS}
+            values = {
+                key: value for key, value in values.items() if key not in (*DATA_KEYS, "doubts")
+            }
         for key, value in given.items():
             values[key], keys[key] = _combine(key, values.get(key), value), f"{where}.{key}"
     return values, keys

@@ -46,7 +46,9 @@ def run(
     with ending.if_stopped(as_json=json), lookup.connect(server, machine) as client:
         request = client.prepare(request)
         if detach:
-            summary = announce(client.submit(request))
+            summary = announce(client.submit(request), request.doubts)
         else:
-            summary = follow(client, lambda: announce(client.submit(request)), client.home)
+            summary = follow(
+                client, lambda: announce(client.submit(request), request.doubts), client.home
+            )
     ending.conclude(summary, as_json=json, expect_end=not detach, gated=True)

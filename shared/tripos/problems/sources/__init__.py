@@ -106,6 +106,8 @@ class Source:
         asks_to_judge = any(values.get(name) is not None for name in Judging.model_fields)
         if is_recorded and not asks_to_judge and self._has_grades:
             values["judge"] = RECORDED
+        if self.doubts:
+            values["doubts"] = self.doubts
         if found.subsample is not None:
             # The filters have been applied, and one of their values may have none left in the pool.
             values = {k: v for k, v in values.items() if k not in ("subjects", "levels", "ids")}

@@ -70,7 +70,7 @@ def _markdown(table: Table, usage: bool) -> str:
 def _latex(table: Table, usage: bool) -> str:
     def figure(f: _Figure) -> str:
         score = rf"\textbf{{{f.score}}}" if f.best else f.score
-        return latex.stacked(score + r"$^\dagger$" * f.flagged, f.interval.replace("-", "--"))
+        return latex.stacked(score + r"$^\dagger$" * f.flagged, f.interval[1:-1].replace("-", "--"))
 
     def grid(header: list[str], rows: list[list[str]]) -> Iterator[str]:
         labelled = [[_one_line(label), *rest] for label, *rest in rows]

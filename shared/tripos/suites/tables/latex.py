@@ -1,5 +1,6 @@
 """A table in LaTeX that needs no package, and fits the narrowest usual page."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -7,8 +8,8 @@ from collections.abc import Iterator, Sequence
 _PAGE = 345.0
 """In points: the text of the `article` class."""
 _GAP = 4.0
-_FIGURE = 43.0
-"""An interval such as (97.9--100.0) in `\\scriptsize`."""
+_FIGURE = 37.0
+"""An interval such as 97.9--100.0 in `\\scriptsize`."""
 _LONGEST_WORD = 100.0
 _SIGNS = str.maketrans(
     {
@@ -46,18 +47,19 @@ def stacked(top: str, below: str) -> str:
 
 def tabulars(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
     """The header and each row's first entry are text, and the other entries LaTeX. Columns that do
-    not fit go to a further tabular."""
+    not fit are shared out evenly among several tabulars."""
     labels = [header[0], *(row[0] for row in rows)]
     widths = [
         max(_FIGURE, _narrowest(name), *(_width(r[at]) for r in rows if "\\" not in r[at]))
         for at, name in enumerate(header)
     ]
     room = _PAGE - max(map(_narrowest, labels))
-    blocks: list[list[int]] = [[]]
-    for at in range(1, len(header)):
-        if blocks[-1] and sum(widths[n] + _GAP for n in (*blocks[-1], at)) > room:
-            blocks.append([])
-        blocks[-1].append(at)
+    columns = range(1, len(header))
+    for count in columns:
+        size = math.ceil(len(columns) / count)
+        blocks = [columns[start : start + size] for start in range(0, len(columns), size)]
+        if all(sum(widths[at] + _GAP for at in block) <= room for block in blocks):
+            break
     for block in blocks:
         left = _PAGE - sum(widths[at] + _GAP for at in block)
         spare = max(left - max(map(_width, labels)), 0) / len(block)

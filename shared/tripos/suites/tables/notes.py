@@ -61,8 +61,11 @@ def flagged(table: Table) -> Iterator[str]:
                 places["; ".join(cell.notes), benchmark].append(row.label)
         if own := [note for note in row.notes if not note.startswith("see ")]:
             places["; ".join(own), "the mean"].append(row.label)
+    benchmarks = defaultdict(list)
     for (text, benchmark), labels in places.items():
-        yield f"{listed(labels)} on {benchmark}: {text}."
+        benchmarks[text, listed(labels)].append(benchmark)
+    for (text, rows), names in benchmarks.items():
+        yield f"{rows} on {listed(names)}: {text}."
 
 
 def _cut_off(cell: Cell) -> str:

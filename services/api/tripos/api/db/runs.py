@@ -67,6 +67,8 @@ class Run(Record):
     settings: RunSettings
     provenance: list[Provenance] = Field(default_factory=list)
     gate: Sequential | None = None
+    doubts: list[str] = Field(default_factory=list)
+    """What was left out of its source, or guessed about it."""
 
     def under(self, prefix: str) -> dict[str, int]:
         """The part of the tally whose keys are `prefix:...`."""

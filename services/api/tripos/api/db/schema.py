@@ -51,6 +51,7 @@ runs = sa.Table(
     sa.Column("settings", _Json, nullable=False),
     sa.Column("provenance", _Json, nullable=False),
     sa.Column("gate", _Json),
+    sa.Column("doubts", _Json, nullable=False, server_default="[]"),
     sa.Column("returns_to", sa.Text),
     sa.Column("contents", sa.Text),
     sa.Column("filters", sa.Text),

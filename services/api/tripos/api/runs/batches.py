@@ -51,6 +51,7 @@ class Batch:
     """The subjects, levels and ids that were asked for."""
     digest: str
     """Equal for equal requests."""
+    doubts: list[str]
 
     @property
     def recorded(self) -> bool:
@@ -122,6 +123,7 @@ def prepare(
     request = request.model_copy(update=graders.implied(request, kept))
     recorded, traits = request.is_recorded, status.traits(request.solver)
     solvers.check(request.solver, traits, dict(request))
+    advice.check(request)
     for text in advice.about(request):
         warn(text)
     values = {name: getattr(request, name) for name in RunSettings.model_fields}
@@ -146,6 +148,7 @@ def prepare(
         problems_hash=problems_hash,
         seen=seen,
         contents=contents,
+        doubts=request.doubts,
         filters=identity.hashed([request.subjects, request.levels, request.ids])[:32],
         digest=identity.hashed(
             [problems_hash, request.model_dump(exclude={"problems"}, exclude_defaults=True)]

@@ -78,7 +78,7 @@ def carry_on(
         batch.contents,
         batch.filters,
     )
-    run.budget_suite = None
+    run.budget_suite, run.doubts = None, batch.doubts
     if errata.of_run(db, run.id):
         regrading.update(db, run, run.judging, {})
         dropping.set_aside(db, run)

@@ -8,6 +8,7 @@ from tripos.schema.summary import AuditReport
 
 
 def of(run: Run, audit: AuditReport | None) -> Iterator[str]:
+    yield from run.doubts
     yield from _of_errata(run)
     yield from advice.about(run.settings)
     yield from run.judge_controls.doubts() if run.judge_controls else ()

@@ -38,9 +38,9 @@ newRun.addEventListener("submit", (event) => {
   act(newRun, async () => {
     const reply = await callApi("POST", ...submission(), { "Idempotency-Key": submissionKey });
     const [{ id, name }, wanted] = [await reply.json(), newRun.elements.name.value];
-    const notes = [inFormWords(newRun, reply.headers.get("Tripos-Warning") ?? "")];
-    if (wanted && wanted !== name) notes.push(`“${wanted}” is taken, so this new run is “${name}”.`);
-    sessionStorage.setItem(`warnings /runs/${id}`, notes.join("\n").trim());
+    if (wanted && wanted !== name) {
+      sessionStorage.setItem(`warnings /runs/${id}`, `“${wanted}” is taken, so this new run is “${name}”.`);
+    }
     submissionKey = newKey();
     location.assign(`/runs/${id}`);
   });

@@ -1,4 +1,4 @@
-"""Scores with partial credit, clusters of problems, and gates that allow for failed attempts."""
+"""Partial credit, clusters of problems, doubts, and gates that allow for failed attempts."""
 
 import re
 from collections import defaultdict
@@ -27,6 +27,7 @@ def upgrade() -> None:
     op.execute("UPDATE scores SET points = correct, graded_points = accepted")
     op.add_column("scores", sa.Column("cluster", sa.Integer))
     op.add_column("scores", sa.Column("baseline_open", _JSON))
+    op.add_column("runs", sa.Column("doubts", _JSON, nullable=False, server_default="[]"))
     db = op.get_bind()
     for run in db.execute(_runs.select()).all():
         if run.source == "mgsm":
