@@ -88,3 +88,19 @@ def test_a_stored_audit_with_a_gap_keeps_its_figures(tmp_path):
         [skipped] = api.attempts("solved", only="to_audit")
         decide(api, skipped, run="solved")
         assert api.summary("solved")["audit"]["reviewed"] == 4
+
+
+def test_ratings_that_cover_a_file_are_its_audit_and_change_no_score(sqlite_api):
+    def rated(*ratings):
+        return [
+            row | {"response": rf"\boxed{{{row['answer']}}}", "metadata": {"human_score": rating}}
+            for row, rating in zip(problems(4), ratings, strict=True)
+        ]
+
+    summary = sqlite_api.run(rated(1, 1, 0.5, 0), solver="recorded", name="all")
+    audit = summary["audit"]
+    assert (summary["accuracy"], summary["reviewed"], audit["reviewed"]) == (1, 0, 4)
+    assert (audit["bias"]["value"], audit["corrected_accuracy"]["value"]) == (0.375, 0.625)
+    assert sqlite_api.run(rated(1, None, 0.5, 0), solver="recorded", name="some")["audit"] is None
+    sqlite_api.post("/v1/runs/some/audit")
+    assert [a["problem_id"] for a in sqlite_api.attempts("some", only="to_audit")] == ["p1"]

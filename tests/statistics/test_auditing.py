@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tripos.api.scoring.statistics import audit
+from tripos.api.scoring.statistics import audit, interval
 
 
 def test_rates_and_the_corrected_accuracy():
@@ -55,4 +55,46 @@ def test_simulated_coverage_of_the_corrected_accuracy(
         low, high = report.corrected_accuracy.interval
         covered += low <= 0.6 <= high
     print(f"{problems} problems, slips {accepts} and {rejects}: {covered / simulations:.3f}")
+    assert covered / simulations > 0.925
+
+
+def test_with_partial_credit_the_bias_is_taken_off_and_a_full_audit_is_the_peoples_score():
+    sample = [(1, 6 / 7), (1 / 7, 0), (1, 1), (0, 2 / 7)] * 10
+    clusters = Counter((judge, 1) for judge, _ in sample)
+    report = audit(40, 0, 20, 20, sample, clusters)
+    assert (report.bias.value, report.mean_error) == pytest.approx((0, 1 / 7))
+    assert report.judge_accuracy == pytest.approx(15 / 28) == report.corrected_accuracy.value
+    people = interval(Counter((person, 1) for _, person in sample))
+    assert report.corrected_accuracy.interval == pytest.approx(people)
+    generous = audit(10, 0, 40, 0, [(1, 0.5)] * 10, {(1, 1): 40})
+    assert (generous.bias.value, generous.corrected_accuracy.value) == (0.5, 0.5)
+
+
+JURIES = {
+    "fair": lambda marks, slip, rng: marks + rng.integers(-1, 2, marks.shape),
+    "generous": lambda marks, slip, rng: np.where(slip < 0.15, 7, marks),
+    "middling": lambda marks, slip, rng: np.round(2 + marks * 0.4),
+    "blind": lambda marks, slip, rng: rng.integers(0, 8, marks.shape),
+}
+
+
+@pytest.mark.parametrize(("problems", "repeat", "size"), [(30, 1, 30), (60, 1, 20), (60, 4, 80)])
+@pytest.mark.parametrize("jury", JURIES)
+def test_simulated_coverage_of_a_jurys_corrected_score(problems, repeat, size, jury, simulations):
+    rng = np.random.default_rng(5)
+    covered = 0
+    for _ in range(simulations):
+        marks = rng.binomial(7, rng.beta(0.3, 0.45, (problems, 1)), (problems, repeat))
+        judged = JURIES[jury](marks, rng.random((problems, 1)), rng).clip(0, 7) / 7
+        picks = rng.choice(judged.size, size, replace=False)
+        sample = list(
+            zip(judged.flat[picks].tolist(), (marks.flat[picks] / 7).tolist(), strict=True)
+        )
+        clusters = Counter((points, repeat) for points in judged.sum(axis=1).tolist())
+        accepted = int((judged == 1).sum())
+        whose = (picks // repeat).tolist()
+        report = audit(size, 0, accepted, judged.size - accepted, sample, clusters, whose)
+        low, high = report.corrected_accuracy.interval
+        covered += low <= 0.4 <= high
+    print(f"{problems} x {repeat}, {size} audited, {jury} jury: {covered / simulations:.3f}")
     assert covered / simulations > 0.925

@@ -19,6 +19,7 @@ MAX_DOUBTS = 40
 """Of one run: what was left out of its source, or guessed about it."""
 MAX_DOUBT_CHARS = 1000
 MAX_GRADE_ITEMS = 10_000
+MAX_AUDIT = 10_000
 MAX_PAGE = 1000
 MAX_NESTING = 100
 """Of `extra_body` and `metadata`. Pydantic reads no JSON that is over 200 deep in all."""

@@ -77,3 +77,9 @@ def usage_of(metadata: Mapping[str, Any]) -> dict[str, Any] | None:
         return Usage.model_validate(metadata[USAGE]).model_dump(exclude_defaults=True)
     except (KeyError, ValidationError):
         return None
+
+
+def rating_of(metadata: Mapping[str, Any]) -> float | None:
+    """From one attempt's share of the metadata."""
+    rating = metadata.get(HUMAN_SCORE)
+    return float(rating) if isinstance(rating, int | float) and 0 <= rating <= 1 else None

@@ -104,5 +104,5 @@ class ReviewRequest(Request):
 class AuditRequest(Request):
     """Draw a random sample of the judged attempts, to review blind."""
 
-    size: int = Field(200, ge=1, le=10_000)
+    size: int = Field(200, ge=1, le=limits.MAX_AUDIT)
     seed: int = Field(0, ge=0, lt=2**63)

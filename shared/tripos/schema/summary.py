@@ -91,6 +91,11 @@ class AuditReport(Record):
     false_rejects: int
     false_accept_rate: Rate | None = Field(description="Of the accepted, the share that is wrong.")
     false_reject_rate: Rate | None = Field(description="Of the rest, the share that is right.")
+    judge_accuracy: float | None = Field(
+        None, description="The run's mean score before any review. The correction starts from it."
+    )
+    bias: Rate | None = Field(None, description="The judge's score minus the person's, on average.")
+    mean_error: float | None = Field(None, description="How far apart the two are, on average.")
     corrected_accuracy: Rate | None
 
 

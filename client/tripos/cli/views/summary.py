@@ -110,6 +110,12 @@ def _notes(summary: Summary) -> list[tuple[str, str]]:
             ("Audit", f"{audit.reviewed} of {audit.size} reviewed"),
             ("Audit", _rate("false accepts", audit.false_accept_rate)),
             ("Audit", _rate("false rejects", audit.false_reject_rate)),
+            ("Audit", _rate("the judge's score minus people's", audit.bias)),
+            ("Audit", f"mean error {percent(audit.mean_error)}" if audit.bias else ""),
+            (
+                "Audit",
+                f"the judge's own accuracy {percent(audit.judge_accuracy)}" * bool(audit.bias),
+            ),
             ("Audit", _rate("corrected accuracy", audit.corrected_accuracy)),
         ]
     departures = dict.fromkeys(note for way in summary.provenance for note in way.notes)

@@ -103,6 +103,7 @@ def follow_key(db: sa.Connection, run: str, position: int, before: str, after: s
     present = (grades.c.attempt == _a.id) & (grades.c.number == _a.grading)
     agreed = sa.exists().where(_a.id == _r.attempt, present, grades.c.score == _r.score)
     lapsing = reviews.update().where(its, _r.replaced_by == IN_FORCE, agreed)
+    lapsing = lapsing.where(_r.decision != audits.FROM_FILE)
     db.execute(lapsing.values(replaced_by=f"key {before}"))
     other = reviews.alias().c
     since = sa.exists().where(other.attempt == _r.attempt, other.blind == _r.blind)

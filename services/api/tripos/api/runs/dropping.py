@@ -13,6 +13,7 @@ from tripos.api.db import errata
 from tripos.api.db.runs import Run
 from tripos.api.db.schema import attempts, problems, scores
 from tripos.api.scheduling import flight
+from tripos.api.scoring import problem_scores
 
 _SPENDING = ("usage", "priced")
 
@@ -45,5 +46,6 @@ def _move(db: sa.Connection, run: Run, positions: Collection[int], old: str, new
     for table in (problems, scores, attempts):
         its = table.update().filter_by(run=old).where(table.c.position.in_(positions))
         db.execute(its.values(run=new))
+    problem_scores.find_clusters(db, run.id)
     run.tally = dict(+tally)
     run.revision += 1

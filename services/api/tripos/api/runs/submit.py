@@ -13,6 +13,7 @@ from tripos.api.db import errata, runs, schema
 from tripos.api.db.runs import Run
 from tripos.api.db.schema import attempts, problems, responses, scores, submissions
 from tripos.api.errors import Conflict
+from tripos.api.review import audits
 from tripos.api.runs import control, copies, dropping, identity, matching, regrading
 from tripos.api.runs.batches import Batch
 from tripos.api.runs.matching import Earlier, Original
@@ -22,7 +23,7 @@ from tripos.api.scheduling.leases import Owner
 from tripos.api.scoring import gate, problem_scores, tally
 from tripos.schema import folders
 from tripos.schema.blobs import pack
-from tripos.schema.metadata import error_of, is_cut_off, of_repeat, usage_of
+from tripos.schema.metadata import error_of, is_cut_off, of_repeat, rating_of, usage_of
 
 Submission = Literal["created", "resumed", "extended", "rejudged"]
 _a, _s = attempts.c, scores.c
@@ -193,10 +194,18 @@ def _add_recorded(db: sa.Connection, run: Run, batch: Batch, positions: list[int
                 texts[at, repeat] = "truncated" if is_cut_off(metadata) else "recorded", text
     if rows:
         db.execute(attempts.insert(), rows)
-    made = db.execute(sa.select(_a.id, _a.position, _a.repeat).where(_a.run == run.id))
+    made = db.execute(sa.select(_a.id, _a.position, _a.repeat).where(_a.run == run.id)).all()
     answered = [(id_, *texts[at, repeat]) for id_, at, repeat in made if (at, repeat) in texts]
     if answered:
         db.execute(
             responses.insert(),
             [{"attempt": id_, "ending": end, "text": pack(text)} for id_, end, text in answered],
         )
+    ratings = {
+        id_: rating
+        for id_, at, repeat in made
+        if (at, repeat) in texts
+        and (rating := rating_of(of_repeat(batch.problems[at].metadata, repeat))) is not None
+    }
+    if ratings:
+        audits.take_ratings(db, run, ratings)

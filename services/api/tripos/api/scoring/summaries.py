@@ -23,14 +23,14 @@ class _Alike(NamedTuple):
     subject: str | None
     level: int | None
     cluster: int | None
-    accepted: int
+    graded_points: float
     problems: int
     outcomes: Outcomes
 
 
 def _groups(db: sa.Connection, run: Run) -> list[_Alike]:
     front, s = problem_scores.front(db, run), scores.c
-    key = s["subject", "level", "cluster", "accepted"]
+    key = s["subject", "level", "cluster", "graded_points"]
     later = (s.place > front.place).label("later")
     query = sa.select(*key, sa.func.count(), *problem_scores.COUNTS, later).where(s.run == run.id)
     rows = db.execute(query.group_by(*key, *problem_scores.COUNTS, later))
@@ -147,12 +147,14 @@ def _audit(db: sa.Connection, run: Run, groups: list[_Alike]) -> AuditReport | N
         return None
     sample, whole = audits.sample(db, run), _whole(groups)
     accepted = run.tally.get("accepted", 0)
-    unreviewed = (g._replace(outcomes=g.outcomes._replace(points=g.accepted)) for g in groups)
+    unreviewed = (g._replace(outcomes=g.outcomes._replace(points=g.graded_points)) for g in groups)
     clusters: Counter[tuple[float, int]] = Counter()
     for each, count in _clusters(unreviewed).items():
         clusters[each.points, each.scored] += count
     size, seed, rejected = run.audit.size, run.audit.seed, whole.scored - accepted
-    report = statistics.audit(size, seed, accepted, rejected, sample.counted, clusters)
+    report = statistics.audit(
+        size, seed, accepted, rejected, sample.counted, clusters, sample.problems
+    )
     report.waiting = sample.waiting
     if corrected := report.corrected_accuracy:
         # The sample is of the scored attempts, and says nothing of the others.

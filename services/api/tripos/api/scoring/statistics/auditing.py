@@ -1,8 +1,9 @@
 """The judge's error rates from a blind sample, and the accuracy corrected for them."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from statistics import fmean
 
 from tripos.api.scoring.statistics.intervals import Clusters, interval, proportion
 from tripos.schema.summary import AuditReport, Rate
@@ -13,21 +14,29 @@ def audit(
     seed: int,
     accepted: int,
     rejected: int,
-    sample: Sequence[tuple[bool, bool]],
+    sample: Sequence[tuple[float, float]],
     clusters: Clusters,
+    problems: Sequence[Hashable] = (),
 ) -> AuditReport:
-    """`sample` has (the judge says correct, the person says correct) for each reviewed attempt.
+    """`sample` has the judge's score and the person's for each reviewed attempt, and `problems`
+    says which problem each is of, if any share one.
 
-    `accepted`, `rejected` and `clusters` count the judge's own verdicts over the whole run.
+    `accepted`, `rejected` and `clusters` count the judge's own scores over the whole run.
     """
-    wrongly_accepted = [not person for judge, person in sample if judge]
-    wrongly_rejected = [person for judge, person in sample if not judge]
+    wrongly_accepted = [person < 1 for judge, person in sample if judge == 1]
+    wrongly_rejected = [person == 1 for judge, person in sample if judge < 1]
     accepts, rejects = _rate(wrongly_accepted), _rate(wrongly_rejected)
-    corrected = None
-    if sample and accepted + rejected:
-        unseen = Rate(value=0.0, interval=(0.0, 1.0))
-        share = accepted / (accepted + rejected)
-        corrected = _correct(share, accepts or unseen, rejects or unseen, clusters)
+    scored, points = accepted + rejected, sum(each * count for (each, _), count in clusters.items())
+    bias = corrected = judges = None
+    if sample and scored:
+        bias, judges = _bias(sample), points / scored
+        if points > accepted or any(0 < score < 1 for pair in sample for score in pair):
+            people = _by_problem([person for _, person in sample], problems or range(len(sample)))
+            unseen = max(0, 1 - len(sample) / scored)
+            corrected = _shift(judges, bias, people, sum(clusters.values()), unseen)
+        else:
+            anything = Rate(value=0.0, interval=(0.0, 1.0))
+            corrected = _correct(judges, accepts or anything, rejects or anything, clusters)
     return AuditReport(
         size=size,
         seed=seed,
@@ -38,6 +47,9 @@ def audit(
         false_rejects=sum(wrongly_rejected),
         false_accept_rate=accepts,
         false_reject_rate=rejects,
+        judge_accuracy=judges,
+        bias=bias,
+        mean_error=fmean(abs(judge - person) for judge, person in sample) if sample else None,
         corrected_accuracy=corrected,
     )
 
@@ -46,6 +58,40 @@ def _rate(errors: Sequence[bool]) -> Rate | None:
     if not errors:
         return None
     return Rate(value=sum(errors) / len(errors), interval=proportion(sum(errors), len(errors)))
+
+
+def _bias(sample: Sequence[tuple[float, float]]) -> Rate:
+    """A difference of scores runs from -1 to 1, and is halved to fit an interval's range."""
+    halves = Counter(((judge - person + 1) / 2, 1) for judge, person in sample)
+    low, high = interval(halves) or (0.0, 1.0)
+    value = fmean(judge - person for judge, person in sample)
+    return Rate(value=value, interval=(2 * low - 1, 2 * high - 1))
+
+
+def _by_problem(
+    scores: Sequence[float], problems: Sequence[Hashable]
+) -> Counter[tuple[float, int]]:
+    grouped = defaultdict(list)
+    for problem, score in zip(problems, scores, strict=True):
+        grouped[problem].append(score)
+    return Counter((sum(each), len(each)) for each in grouped.values())
+
+
+def _shift(
+    judges: float, bias: Rate, people: Counter[tuple[float, int]], problems: float, unseen: float
+) -> Rate:
+    """With partial credit: the judge's mean score, less its bias.
+
+    The doubt from the problems is that of a run of this size which people scored as they did the
+    sample. The doubt from the bias shrinks with the share of the attempts that is `unseen`.
+    """
+    scale = problems / people.total()
+    low, high = interval({each: count * scale for each, count in people.items()}) or (0.0, 1.0)
+    mean = sum(s * count for (s, _), count in people.items()) / sum(n for _, n in people.elements())
+    value, weight = min(1.0, max(0.0, judges - bias.value)), math.sqrt(unseen)
+    down = math.hypot(mean - low, weight * (bias.interval[1] - bias.value))
+    up = math.hypot(high - mean, weight * (bias.value - bias.interval[0]))
+    return Rate(value=value, interval=(max(0.0, value - down), min(1.0, value + up)))
 
 
 def _correct(share: float, accepts: Rate, rejects: Rate, clusters: Clusters) -> Rate:
