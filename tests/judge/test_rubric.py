@@ -15,6 +15,7 @@ from tripos.judge.batch import grade_items
 from tripos.judge.model.marks import read_mark
 from tripos.local import connect
 from tripos.models import Endpoints
+from tripos.schema.graders import control_problems
 from tripos.schema.problem import GradeItem
 from tripos.schema.settings import Judging
 
@@ -203,3 +204,10 @@ def test_the_benchmark_sets_marks_beside_ratings(model, tmp_path, capsys):
     out = capsys.readouterr().out
     assert "3 of 4 proofs got a mark" in out and "Mean error 2.33 of 7 points. Bias +1.00" in out
     assert "Of 2 that people found incorrect, the jury accepted 1" in out and "count: a." in out
+
+
+def test_controls_are_not_made_from_the_sketches_among_the_solutions():
+    keys = [GradeItem(solution="x" * n) for n in (9, 1, 5, 5, 6, 2, 4, 99)] + [
+        GradeItem(rubric="r")
+    ]
+    assert [len(key.solution) for key in control_problems(keys)] == [4, 5, 6]

@@ -1,6 +1,5 @@
 """What each grader needs and takes, declared once for the API, workers and command line."""
 
-import heapq
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -139,13 +138,13 @@ def misfit(name: str, traits: Traits, key: AnswerKey) -> str | None:
 
 
 def control_problems(keys: Iterable[K]) -> list[K]:
-    """Those that a judge of proofs is tried on. Short solutions cost least and fit any context."""
+    """Those that a judge of proofs is tried on. Their solutions are of middling length: a data
+    set's shortest are often sketches, which a good judge rightly marks down."""
     distinct = {key.solution or key.rubric: key for key in keys if key.solution or key.rubric}
-    return heapq.nsmallest(
-        CONTROL_PROBLEMS,
-        distinct.values(),
-        key=lambda key: (not key.solution, len(key.solution or key.rubric or "")),
-    )
+    solved = [key for key in distinct.values() if key.solution] or distinct.values()
+    ranked = sorted(solved, key=lambda key: len(key.solution or ""))
+    start = max(0, (len(ranked) - CONTROL_PROBLEMS) // 2)
+    return ranked[start : start + CONTROL_PROBLEMS]
 
 
 def _has(key: AnswerKey, field: str) -> bool:
