@@ -51,7 +51,7 @@ def test_a_broken_first_line_costs_only_itself(read, first):
 
 
 def test_a_table_goes_on_after_a_broken_row(read):
-    items, warnings = read('answer,response\n1,"open\n2,b,c\n3,d\n')
+    items, warnings = read('answer,response\n2,b,c\n1,"open\n3,d\n')
     assert items == [(1, None, ""), (2, None, ""), (3, "3", "d")]
     assert len(warnings) == 2
 

@@ -88,11 +88,10 @@ def _header(heads: dict[str, list[Line]], name: str, reading: Reading) -> tuple[
 
 def _shape(header: Line, text: str, separator: str, reading: Reading) -> Shape:
     names = tables.names_in(header)
-    columns = reading.fields.columns(names)
-    needed = [columns[name][0] for name in ("problem", "answer") if name in columns]
-    least = max((names.index(name) + 1 for name in needed if name in names), default=0)
     width = max((n for n, name in enumerate(names, 1) if name), default=0)
-    return Shape(width, least, f"{separator} " in text)
+    last = reading.fields.columns(names[width - 1 : width])
+    ends_in_text = not last.keys().isdisjoint({"problem", "solution", "response"})
+    return Shape(width, f"{separator} " in text, ends_in_text)
 
 
 def _evidence(body: Iterator[Line], width: int) -> list[Line]:
