@@ -103,6 +103,8 @@ def test_two_candidates_for_the_answer_are_reported():
     warnings = []
     assert load(one(answer=1, ground_truth=2), warn=warnings.append)[0]["answer"] == "1"
     assert "`answer` and `ground_truth`" in warnings[0]
+    beside_a_response = one(final_answer=1, ground_truth_answer=2, response="It is 1.")
+    assert load(beside_a_response)[0]["answer"] == "2"
     assert "`answer` and `Answer`" in refusal(one(answer=1, Answer=2))
 
 

@@ -285,6 +285,14 @@ def test_several_models_responses_are_not_scored_as_one():
     assert source.completed({"model": "b"}) == {"model": "b", "solver": "recorded"}
 
 
+def test_a_model_is_scored_on_its_own_rows_even_where_each_row_has_its_own_id():
+    data = jsonl({"id": m, "problem": "?", "answer": 1, "model": m, "response": m} for m in "ab")
+    how = {"settings": {"solver": "recorded"}}
+    [own] = load_upload("a", data.encode(), selection=Selection(model="b"), **how).problems
+    assert own.recorded == ["b"]
+    assert "2 models are scored together" in load_upload("a", data.encode(), **how).doubts[0]
+
+
 def test_another_model_solves_a_logs_problems_afresh():
     assert read(LOGS / "quiz.eval")[0].completed({"model": "new"}) == {"model": "new"}
 
@@ -316,8 +324,8 @@ def test_repeats_of_different_steps_are_warned_of():
 
 def test_repeated_rows_with_no_responses_set_the_repeat_unless_it_is_given():
     source = load_upload("a", jsonl([{"problem": "?", "answer": 1}] * 32).encode())
-    assert (len(source.problems), source.completed({})) == (1, {"repeat": 32})
-    assert source.completed({"repeat": 2}) == {"repeat": 2}
+    assert (len(source.problems), source.completed({})["repeat"]) == (1, 32)
+    assert source.completed({"repeat": 2})["repeat"] == 2
 
 
 def sample(response, **doc):

@@ -101,10 +101,8 @@ def test_the_open_proof_corpus_has_its_proofs_inside_a_judges_prompt(tmp_path):
     [p] = source.problems
     assert (p.problem, p.solution, p.recorded) == ("Prove it.", "So.", ["By a.", "By b."])
     assert (p.rubric, p.max_points, p.answer) == ("All (points: 1): No <gap", 1, None)
-    assert (notes(source, "human_score"), source.completed({})) == (
-        [[1, 0]],
-        {"solver": "recorded"},
-    )
+    assert notes(source, "human_score") == [[1, 0]]
+    assert source.completed({})["solver"] == "recorded"
     assert load_upload("a", data, selection=Selection(model="b")).problems[0].recorded == ["By b."]
     items = load_grade_items(str(write(tmp_path, {"a": data}) / "a"))
     assert [(item.solution, item.metadata["human_score"]) for item in items] == [

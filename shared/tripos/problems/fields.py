@@ -60,6 +60,8 @@ _STANDS_IN = {"answer": "solution", "response": "responses", "responses": "respo
 _FINAL_ANSWER = re.compile("(?:short|numeric|true|golden|standard)answer|answernumber|finalans")
 # Beside a rare name for a whole response, these hold what was extracted from it.
 _MAY_BE_EXTRACTED = ("prediction", "modelanswer", "pred")
+# Beside a response, a plain `answer` or `final_answer` may be the model's own.
+_IS_THE_TRUTH = re.compile("truth|gold|expectedanswer|correct|referenceanswer|gtanswer")
 _NUMBERED_IMAGE = re.compile(r"(?:image|img)(\d{1,2})")
 _PUNCTUATION = re.compile(r"[\W_]+")
 
@@ -146,6 +148,8 @@ class Fields:
                 found[ours] = columns
         if "formal_statement" not in found and "header" not in self.chosen:
             found.pop("header", None)
+        if "answer" in found and not found.keys().isdisjoint({"response", "responses"}):
+            found["answer"].sort(key=lambda name: not _IS_THE_TRUTH.search(plain(name)))
         had = set(found)
         if had & {"all_of", "any_of"}:
             had.add("answer")

@@ -22,7 +22,7 @@ from tripos.problems.entries.faults import Faults
 from tripos.problems.entries.metadata import for_each_response
 from tripos.problems.limits import MAX_UPLOAD_ROWS, SAMPLE_POOL
 from tripos.problems.pictures import BadPicture
-from tripos.problems.rows import Reading, Row
+from tripos.problems.rows import Reading, Row, listed
 from tripos.problems.selection import Candidate, Selection
 from tripos.schema import limits, metadata
 from tripos.schema.errors import InputError
@@ -206,20 +206,23 @@ class _Store:
         db.execute(f"DELETE {too_many}")
 
     def _choose_model(self) -> None:
-        db, found = self.db, self.found
+        db, found, settings = self.db, self.found, self.reading.needs.settings
         named = "SELECT DISTINCT model FROM rows WHERE model IS NOT NULL ORDER BY 1 LIMIT 1000"
         found.models = [model for (model,) in db.execute(named)]
         mixed = "SELECT EXISTS (SELECT 1 FROM rows GROUP BY problem HAVING min(model) < max(model))"
         found.mixes_models = len(found.models) > 1 and bool(self._one(mixed))
-        if found.mixes_models and self.selection.model in found.models:
+        is_judged = any(self.reading.layouts.values()) or found.is_recorded(settings)
+        if len(found.models) < 2 or not (found.mixes_models or is_judged):
+            return
+        if self.selection.model in found.models:
             db.execute("DELETE FROM rows WHERE model IS NOT ?", [self.selection.model])
             found.models, found.mixes_models = [str(self.selection.model)], False
-        elif found.mixes_models and metadata.HUMAN_SCORE in self.reading.unused:
-            # Rated responses are there to measure a judge with, whoever wrote them.
+        # Rated responses are there to measure a judge with, whoever wrote them.
+        elif not found.mixes_models or metadata.HUMAN_SCORE in self.reading.unused:
             found.mixes_models = False
             self.reading.warn(
                 f"{self.name}: the responses of {len(found.models)} models are scored together; "
-                "for one model's score, add --model"
+                f"for one model's score, choose it with --model: {listed(found.models, 5)}"
             )
 
     def chosen(self, faults: Faults) -> Gathered:

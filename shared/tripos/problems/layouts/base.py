@@ -65,7 +65,8 @@ def verdict_of(score: object) -> str | None:
     word = str(score).lower().rpartition("judgement")[2].strip(" \n*:.").removesuffix(".0")
     if word in ("true", "1", "c", "correct", "yes"):
         return "correct"
-    return "incorrect" if word in ("false", "0", "-1", "i", "n", "incorrect", "no") else None
+    is_wrong = word in ("false", "0", "-1", "i", "n", "incorrect", "wrong", "no")
+    return "incorrect" if is_wrong else None
 
 
 def notes(harness: str, model: object = None, score: object = None) -> dict[str, Any]:

@@ -42,6 +42,9 @@ def folder_rows(folder: Folder, reading: Reading) -> Iterator[Row]:
         if (rows := read(folder, reading)) is not None:
             return rows
     companions = {other for path in folder.paths for other in _companions(path)}
+    # EvalScope's reviews hold all that its predictions do.
+    reviews = (path for path in folder.paths if re.search(evalscope.REVIEWS, path))
+    companions |= {"predictions/".join(path.rsplit("reviews/", 1)) for path in reviews}
     paths = [path for path in folder.paths if not _SUMMARY.search(path) and path not in companions]
     logs = [path for path in paths if _LOG.search(path)]
     paths = folders.choose_files(paths, folder.name, reading, preferred=logs)

@@ -54,8 +54,8 @@ class Source:
 
     @property
     def mixes_models(self) -> bool:
-        """Whether it has several models' responses to one problem."""
-        return self._found.mixes_models
+        """Whether it has several models' responses."""
+        return len(self._found.models) > 1
 
     @property
     def _has_grades(self) -> bool:
