@@ -2,12 +2,17 @@
 
 import csv
 import io
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from scipy import stats
 
-from tests.api.deployment import by_the_rules, number, problems, solved
+from tests.api.deployment import Deployment, by_the_rules, number, problems, solved
 from tests.support.servers import until
+from tripos.runtime.settings import Settings
 from tripos.schema.grade import Verdict
 from tripos.schema.jobs import Failed, Judged, Judgement
 from tripos.schema.served import Served
@@ -146,6 +151,15 @@ def test_copies_and_translations_of_a_problem_are_one_cluster(api, alike):
     table = api.get("/v1/table", run=["a", "b"])["rows"]
     assert table[0]["interval"] == pytest.approx(a["interval"])
     assert table[1]["best"] and table[1]["p_value"] == pytest.approx(0.125)
+
+
+def test_the_copies_in_a_run_of_an_earlier_format_are_one_cluster(tmp_path):
+    shutil.copy(Path(__file__).parents[1] / "released/0.2.0/tripos.db", tmp_path)
+    with closing(sqlite3.connect(tmp_path / "tripos.db")) as db, db:
+        db.execute("UPDATE problems SET problem = 'Say it.', digest = 'same' WHERE position < 3")
+    with Deployment(Settings(home=tmp_path), slots=0) as api:
+        summary = api.summary("solved")
+    assert summary["clusters"] == summary["problems"] - 2
 
 
 def test_a_reworded_copy_is_paired_by_id_on_request(api):

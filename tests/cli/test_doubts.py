@@ -39,7 +39,8 @@ def test_a_suite_says_a_doubt_once_in_every_format(tripos, tmp_path):
         f"defaults: {{solver: recorded, skip_bad: true}}\nmodels: {models}\n"
         "benchmarks: [data/set.jsonl]"
     )
-    assert tripos("suite", "s.yaml").status == 0
+    ran = tripos("suite", "s.yaml")
+    assert (ran.status, ran.out.count(DOUBT), ran.err.count(DOUBT)) == (0, 1, 1)
     for format in ("text", "markdown", "latex", "csv"):
         shown = tripos("table", "s", "--format", format).out
         assert shown.count(DOUBT) == 1

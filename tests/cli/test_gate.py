@@ -82,3 +82,6 @@ def test_a_run_that_stays_unsettled_fails_on_request(tripos):
     command = "run", file("b", 190), "--solver", "recorded", "--against", "a", "--max-drop", 5
     assert tripos(*command).status == 0
     assert tripos(*command, "--unsettled", "fail").status == 3
+    gate = "solver: recorded, against: a, max_drop: 5, unsettled: fail"
+    Path("s.yaml").write_text(f"models: [{{{gate}}}]\nbenchmarks: [b.jsonl]")
+    assert tripos("suite", "s.yaml").status == 3

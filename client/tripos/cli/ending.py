@@ -37,7 +37,7 @@ def conclude(
         if stopped:
             left = count(summary.counts.pending, "attempt")
             say(f"Stopped with {left} not needed. `tripos resume {summary.name}` runs them.")
-        code = exit_code(gate.outcome, gate.incomplete, summary.settings.unsettled)
+        code = exit_code(gate.outcome, gate.incomplete, gate.unsettled)
         if (stopped or gated) and code and summary.settings.max_drop is not None:
             raise typer.Exit(code)
         if stopped:

@@ -127,6 +127,7 @@ class GateReport(Record):
         "finished, and neither could be shown."
     )
     incomplete: bool = Field(False, description=INCOMPLETE)
+    unsettled: Literal["pass", "fail"] = Field("pass", description="The run's setting.")
     problems: int = Field(description="How many the outcome rests on.")
     difference: float | None = Field(description="This run minus the baseline, on those.")
     conclusion: str

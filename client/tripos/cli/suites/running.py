@@ -79,8 +79,12 @@ def _announce(client: Client, suite: Suite, file: SuiteFile, home: Path) -> None
     else:
         to_go = f", {counts.pending:,} to go" if counts.pending < counts.total else ""
         say(f"Running suite {suite.name}: {size}{to_go}.")
+    # Reading the sources has already given their doubts.
+    parts = (*file.request.benchmarks, *file.request.cells)
+    told = tuple(doubt for part in parts for doubt in part.doubts)
     for warning in suite.warnings:
-        warn(warning)
+        if not warning.endswith(told):
+            warn(warning)
     with _or_warn(home):
         place = folders.claim(home, suite.name)
         text = file.resolved(client.resolved_suite(suite.id), place.absolute())
@@ -126,6 +130,6 @@ def _conclude(suite: Suite) -> None:
         say(f"{row} on {', '.join(columns)}: {why}")
     if troubles:
         say("The same `tripos suite` goes on from here, and tries failed attempts again.")
-    codes = (exit_code(g.outcome, g.incomplete, "pass") for c in suite.cells if (g := c.gate))
+    codes = (exit_code(g.outcome, g.incomplete, g.unsettled) for c in suite.cells if (g := c.gate))
     if code := max([*codes, 1 if troubles else 0]):
         raise typer.Exit(code)

@@ -119,6 +119,7 @@ def report(run: Run) -> GateReport | None:
     return GateReport(
         outcome=test.outcome,
         incomplete=test.incomplete,
+        unsettled=run.settings.unsettled,
         problems=test.problems,
         difference=difference,
         conclusion=finding + ".",
