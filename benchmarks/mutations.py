@@ -38,14 +38,16 @@ def mutants(reference: str) -> Iterator[str]:
 
     for number in _NUMBER.finditer(reference):
         digits = number[0]
-        for place in sorted({0, len(digits) - 1}):
+        for place in range(len(digits)):
             for step in (1, 9):
                 digit = (int(digits[place]) + step) % 10
                 yield changed(number, f"{digits[:place]}{digit}{digits[place + 1 :]}")
     for sign in _SIGN.finditer(reference):
         yield from (changed(sign, other) for other in _OTHER_SIGNS[sign[0][:2]])
-    if reference[0] in "123456789":
-        yield f"-{reference}"
+    if reference.lstrip("$").startswith(
+        (*"123456789", "0.", "\\frac", "\\dfrac", "\\sqrt", "\\pi")
+    ):
+        yield f"-{reference.replace('$', '')}"
     if not _WORDS.search(reference):
         yield from (changed(letter, f"{letter[0]}^2") for letter in _VARIABLE.finditer(reference))
 

@@ -246,6 +246,13 @@ class Asked:
         both = {one, other}
         if all(any(end in name.lower() for name in both) for end in _EXTREMA):
             return not any(all(end in name for end in _EXTREMA) for name in both)
+        stems = {name.partition("_")[0] for name in both}
+        if len(stems) == 1 and all("_" in name for name in both):  # x_1 and x_2 may number roots
+            return (
+                len(stems.pop()) > 1
+                or both <= set(self.names)
+                or len(self.names) == len(both & set(self.names)) == 1
+            )
         if both <= set(self.names) or both <= set("xyz"):
             return True
         return all(map(self.uses_variable, both))
@@ -296,7 +303,7 @@ _NAME = re.compile(r"(?:\\[a-zA-Z]+|[a-zA-Z]{1,2})(?:_\w+)?(?:\(-?\w+\))?")
 _TERM = re.compile(rf"[a-z]\([^()]{{1,12}}\)|\((?:\w|i{{1,3}})\)|[{UNSPACED}]|[^\W\d_]+(?:_?\d)?")
 _BLANK = re.compile(
     r"(?:\\?_){3,}|[＿﹍]{2,}|\[(?i:ans|blank)\]|[□▢]"
-    r"|\\(?:underline|boxed) ?\{(?:[ ~?]|\\[ ,;]|\\q?quad|\\[a-z]+\{[^{}]*\})*\}|\\blank\b"
+    r"|\\(?:underline|boxed) ?\{(?:[ ~?]|\\[ ,;]|\\q?quad|\\h?(?:space|phantom)\{[^{}]*\})*\}|\\blank\b"
 )
 
 

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tripos.judge.asked import Asked
 
+_FORMULA = re.compile(r"(?s)\$\$?[^$]*\$\$?|\\\[.{0,900}?\\\]|\\\(.{0,900}?\\\)")
 _PART = re.compile(
-    r"(?m)(?<![^\s:：；;。，{*])[(（]?([1-9a-h]|i{1,3}|iv)[)）](?=\s*[^\s.,;=+/^)])|^([a-h])\. "
+    r"(?m)(?:(?<![\w)])[(（]|^ *|(?<=[.?:;] ))([1-9a-h]|i{1,3}|iv)[)）](?! ?[.,;=+/^)])|^([a-h])\. "
 )
+_ORDER_CHARS = 40
 _NUMBERINGS = ("123456789", "abcdefgh", ("i", "ii", "iii", "iv"))
 _APPLIED_IN_TURN = re.compile(
     r"([^\W\d_])\([^()]{0,6}\d\)[$ ]*(?:[,，、]|,? ?[^\W\d_]{1,3} )"
@@ -93,19 +95,24 @@ class Feature(Enum):
 
 
 def count_parts(asked: Asked) -> int:
-    """Numbered questions. Where a list is wanted, the numbers may as well be of conditions."""
-    marks = list(_PART.finditer(asked.text))
+    """Numbered questions, unlike numbered conditions, ask for something or follow a bare order."""
+    if not any(mark in asked.text for mark in ("2)", "b)", "ii)", "2）", "\nb. ")):
+        return 0
+    prose = _FORMULA.sub("x", asked.text)
+    marks = list(_PART.finditer(prose))
     longest: list[int] = []
     for numbering in _NUMBERINGS:
-        ends: list[int] = []
+        starts: list[int] = []
         for mark in marks:
-            if len(ends) < len(numbering) and (mark[1] or mark[2]) == numbering[len(ends)]:
-                ends.append(mark.end())
-        longest = max(longest, ends, key=len)
-    if len(longest) > 1 and asked.has(Feature.SEVERAL):
-        first = asked.text[longest[0] : longest[1]]
-        return len(longest) if asked.language.asks.search(first) or "?" in first else 0
-    return len(longest)
+            if len(starts) < len(numbering) and (mark[1] or mark[2]) == numbering[len(starts)]:
+                starts.append(mark.start())
+        longest = max(longest, starts, key=len)
+    if len(longest) < 2:
+        return 0
+    first = prose[longest[0] : longest[1]]
+    asks = asked.language.asks.search(first) or asked.cue("orders").search(first) or "?" in first
+    is_bare = longest[0] < _ORDER_CHARS and not asked.has(Feature.SEVERAL)
+    return len(longest) if asks or is_bare else 0
 
 
 def _is_a_list(asked: Asked) -> bool:

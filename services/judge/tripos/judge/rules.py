@@ -175,7 +175,9 @@ def _decide(
     holds = found.sureness.vouches if match >= Match.ROUNDED else found.sureness.is_the_only_one
     if not holds and match is not Match.UNSURE:
         match, doubt = Match.UNSURE, _DOUBTS[found.sureness]
-    if match is Match.DIFFERENT and _may_be_another_example(expected, asked):
+    # A worked solution that boxes several answers to "give one of them" boxes them all.
+    is_complete = len(expected) > 1 and asked.has(Feature.ANY_ONE)
+    if match is Match.DIFFERENT and asked.has(Feature.EXAMPLE) and not is_complete:
         match, doubt = Match.UNSURE, "may be as good an example as"
     if match is Match.ROUNDED and strict:
         match = context.wrong_form("it is rounded, and strict judging needs the exact value")
@@ -195,12 +197,6 @@ def _decide(
         return _verdict("incorrect", found.text, reason, "wrong_form")
     reason = f"{ours} differs from the reference, {theirs}."
     return _verdict("incorrect", found.text, reason, "wrong_answer")
-
-
-def _may_be_another_example(expected: list[Answer], asked: Asked) -> bool:
-    is_open = asked.has(Feature.EXAMPLE) or (asked.has(Feature.ANY_ONE) and not asked.declared.kind)
-    # A worked solution that boxes several answers to "give one of them" boxes them all.
-    return is_open and (len(expected) == 1 or not asked.has(Feature.ANY_ONE))
 
 
 def _may_be_a_part(found: Found, given: Answer, expected: Answer, context: Context) -> bool:

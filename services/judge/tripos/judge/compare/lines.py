@@ -110,9 +110,9 @@ class _RegionParser:
                 return [self._edge(integer(0), 1), _TOP]
             case Group("()" | "[]" | "(]" | "[)" as kind, (low, high)):
                 edges = [self._edge(low, kind[0] == "("), self._edge(high, kind[1] == "]")]
-                if edges[0].key >= edges[1].key and not variables(node):
+                if edges[0].key >= edges[1].key:
                     raise _NotARegion
-                return sorted(edges, key=lambda edge: edge.position)
+                return edges
             case Group("{}", items):
                 return covered([self._point(item) for item in items], 1)
             case Group("," | "or", _):
@@ -175,7 +175,12 @@ class _RegionParser:
             half = covered([*bounds, [self._edge(integer(0), 0), _TOP]], len(bounds) + 1)
             mirror = [self._edge(call("neg", edge.node), 1 - edge.side) for edge in half[::-1]]
             return covered([half, mirror], 1)
-        return covered(bounds, len(bounds))
+        # Bounds that cross are no empty set: they are formulas, whose order we do not know.
+        if not (inside := covered(bounds, len(bounds))) or any(
+            map(is_applied, items[:index] + items[index + 1 :])
+        ):
+            raise _NotARegion
+        return inside
 
     def _rank(self, node: Node) -> int:
         """How likely this side of an inequality is to be its variable."""

@@ -60,8 +60,10 @@ class Context:
         self.objection = ""
         self.domains: set[str] = set()
         """What the two answers say that their parameters range over."""
+        self.starts: set[str] = set()
+        """Whether they say that these are positive, or may be 0."""
         self.ranging: set[str] = set()
-        """The letters of which they say so."""
+        """The parameters themselves."""
         self.arguments: set[str] = set()
         """The letters of which they define a function, as x in `f(x) = x + 1`."""
         self._kinds = kinds

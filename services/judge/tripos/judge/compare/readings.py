@@ -36,7 +36,11 @@ def readings(given: Answer, expected: Answer, context: Context) -> Match:
                 match = Match.UNSURE
             if n == m == 0 or match >= enough:
                 found = max(found, match)
-    return min(found, Match.UNSURE) if len(context.domains - {""}) > 1 else found
+    return (
+        min(found, Match.UNSURE)
+        if max(len(context.domains - {""}), len(context.starts)) > 1
+        else found
+    )
 
 
 def _contradicts_itself(node: Node, context: Context) -> bool:

@@ -100,6 +100,7 @@ def simplified(node: Node, context: Context) -> Node:
 def _ranging(value: Node, condition: Node, domain: str, context: Context) -> Node:
     said = set(condition.text.split()) if isinstance(condition, Words) else variables(condition)
     context.domains.add(domain)
+    context.starts |= said & {"positive", "nonnegative"}
     context.ranging |= variables(value) & said
     return value
 
@@ -114,7 +115,9 @@ def _arguments(name: Node) -> set[str]:
 def _domain(condition: Node) -> str | None:
     """What a clause such as "for any integer k" lets a parameter be, if it says no more."""
     match condition:
-        case Relation(("in",), (Symbol(), Symbol(name))) if name.startswith("set "):
+        case Relation(("in",), (Symbol(), Symbol(name))) if (
+            name.startswith("set ") and not name[6:].isdigit()
+        ):
             return _SETS.get(name, "")
         case Words(text):
             text = re.sub(r"(?<=integer . )>=? [01]$", "natural", text)
@@ -281,6 +284,10 @@ def as_tuples(items: list[Node], context: Context, *, by_name: bool = False) -> 
     pairs: list[tuple[str, Node]] = []
     for item in items:
         if not (isinstance(item, Relation) and name_of(item)):
+            return None
+        if is_applied(item.items[0]) and any(
+            is_call(part, "pow", "add") for part in walk(item.items[0])
+        ):
             return None
         chained = [part for part in item.items[:-1] if isinstance(part, Symbol)]
         pairs += (

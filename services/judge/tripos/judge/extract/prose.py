@@ -146,7 +146,10 @@ def _last_claim(pieces: list[str], spans: Spans, asked: Asked) -> Found:
             raise NoAnswer("The response gives up without an answer.")
         sureness = _sureness(found, piece, language)
         if role < Role.RESULT and not concludes and (earlier or pieces[index + 1 :]):
-            unsure = Sureness.GUESSED if language.is_english else Sureness.LIKELY
+            is_last = (
+                index == len(pieces) - 1 and piece.endswith(".") and not _denies(piece, language)
+            )
+            unsure = Sureness.LIKELY if is_last or not language.is_english else Sureness.GUESSED
             in_passing = in_passing or Found(found.text, unsure, found.parts)
             continue
         if in_passing and not (concludes or BOLD in piece or index == 0):
@@ -154,7 +157,7 @@ def _last_claim(pieces: list[str], spans: Spans, asked: Asked) -> Found:
         if earlier and not concludes and (other := _rival(piece, found, earlier[-1], spans, asked)):
             return other
         if goes_on:
-            sureness = Sureness.GUESSED
+            sureness = Sureness.QUESTIONED if sureness is Sureness.STATED else Sureness.GUESSED
         elif in_passing and sureness is Sureness.STATED:
             sureness = Sureness.LIKELY
         return Found(found.text, sureness, found.parts)
@@ -180,6 +183,9 @@ def _rival(piece: str, found: Claim, previous: str, spans: Spans, asked: Asked) 
     if language.in_turn.search(piece):
         return Found(found.text, Sureness.GUESSED)
     is_aside = not asked.sought.intersection(_WORD.findall(piece.lower()))
+    is_further = found.computed or language.sums_up.search(piece) or "=" in other.text
+    if is_further and not language.digresses.opens(piece):
+        return None
     if other.role is Role.SOUGHT and found.role < Role.SOUGHT and is_aside:
         return Found(
             other.text, Sureness.STATED if language.digresses.opens(piece) else Sureness.LIKELY

@@ -21,6 +21,7 @@ from tripos.judge.extract.unmarked import ERROR, concluded
 from tripos.judge.extract.working import IMPLIES
 from tripos.judge.features import Feature
 from tripos.judge.languages import Language, is_unspaced
+from tripos.judge.options import read_options
 from tripos.judge.parse.literals import has_digit
 from tripos.judge.parse.readings import is_formula
 
@@ -44,7 +45,8 @@ def extract(text: str, asked: Asked, *, cut_off: bool = False) -> Found:
     """`text` is what `wrappers.visible` leaves of the response."""
     if not text:
         raise NoAnswer("The response is empty.")
-    whole, text = text, _before_next_question(text, asked)
+    whole = _without_the_options(text, asked)
+    text = _before_next_question(whole, asked)
     if _is_abandoned(text, asked.language):
         raise NoAnswer("The response breaks off inside its answer.")
     found = _first(_EXTRACTORS, text, asked) or concluded(text, asked)
@@ -72,6 +74,14 @@ def _is_abandoned(text: str, language: Language) -> bool:
 
 def _first(extractors: tuple[Extractor, ...], text: str, asked: Asked) -> Found | None:
     return next(filter(None, (extractor(text, asked) for extractor in extractors)), None)
+
+
+def _without_the_options(text: str, asked: Asked) -> str:
+    """To copy out all of a problem's choices is to pick none."""
+    if "\n" not in text or len(asked.options) < 3:
+        return text
+    end = "\n".join(text.split("\n")[-len(asked.options) :])
+    return text.removesuffix(end) if read_options(end) == asked.options else text
 
 
 def _before_next_question(text: str, asked: Asked) -> str:
@@ -163,6 +173,8 @@ def _boxed(text: str, asked: Asked) -> Found | None:
     if len(boxes) > 1 and _is_a_rival(boxes[-2], last, text, asked):
         raise NoAnswer(HEDGES)
     found = committed(boxes, text, asked)
+    if len(boxes) > 1 and _follows_a_new_question(boxes[-2], last, text, asked):
+        return found._replace(sureness=Sureness.GUESSED)
     if found.text == last.content:
         found = found._replace(text=_with_its_surroundings(last, text, asked))
     if "boxed" in found.text and len(inner := find_boxes(found.text)) == 1:
@@ -174,6 +186,13 @@ def _boxed(text: str, asked: Asked) -> Found | None:
 def _is_disowned(box: Box, text: str, asked: Asked) -> bool:
     before, after = text[max(0, box.start - 70) : box.start], text[box.end : box.end + 80]
     return is_denied(before, after, asked.language)
+
+
+def _follows_a_new_question(earlier: Box, last: Box, text: str, asked: Asked) -> bool:
+    """A question with no heading, about numbers that nobody gave, may be a new problem."""
+    question = text[earlier.end : last.start].rpartition("?")[0].rpartition("\n")[2]
+    numbers = set(_DIGITS.findall(question)) - set(_DIGITS.findall(text[: earlier.end]))
+    return earlier.content != last.content and sum(not asked.gives(n) for n in numbers) > 1
 
 
 def _is_a_rival(earlier: Box, last: Box, text: str, asked: Asked) -> bool:
@@ -248,7 +267,7 @@ def _announced(text: str, asked: Asked) -> Found | None:
     # What follows on the marker's own line has been weighed, but not whether the reply ends there.
     before = text[: marker.start][-120:]
     found = reconsidered(found, before, rest or after_first_sentence(marker.content), asked)
-    return found._replace(after=text[marker.start :].partition(found.text)[2] or rest)
+    return found._replace(after=text[marker.start :].partition(found.text or " ")[2] or rest)
 
 
 def _is_listed(earlier: Marker, last: Marker, text: str, asked: Asked) -> bool:

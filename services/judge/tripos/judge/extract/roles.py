@@ -86,7 +86,7 @@ def _is_no_value(m: Mention) -> bool:
         )
         return not (
             is_counted
-            or (is_said and m.ends_sentence)
+            or (is_said and (m.ends_sentence or m.language.concludes.opens(m.before)))
             or (not m.after.strip(" .") and m.value.lower() != "one")
         )
     return not (_VALUE.search(m.value) or (m.subject is not None and m.is_last) or _is_an_option(m))
@@ -118,7 +118,7 @@ def _is_subordinate(m: Mention) -> bool:
 
 def _is_the_only_circumstance(m: Mention) -> bool:
     """In "it is least when x = 7" there is no other result."""
-    return not MARK.search(m.before) and m.ends_sentence and "=" in m.value and _is_subordinate(m)
+    return m.is_first and m.ends_sentence and "=" in m.value and _is_subordinate(m)
 
 
 def _is_quoted(m: Mention) -> bool:
@@ -147,7 +147,8 @@ def _is_what_is_asked(m: Mention) -> bool:
         return not m.is_given
     named = m.before if m.subject is None else m.subject
     words = [word for word in named.split()[-3:] if word not in m.language.of_value.words]
-    return bool(words) and words[-1] in m.asked.sought and not (m.subject is None and _is_quoted(m))
+    is_object = _is_quoted(m) or (_is_operand(m) and m.language.verb.opens(m.after))
+    return bool(words) and words[-1] in m.asked.sought and not (m.subject is None and is_object)
 
 
 def _counts_what_is_asked(m: Mention) -> bool:

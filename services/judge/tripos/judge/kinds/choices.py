@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tripos.judge.asked import Asked
 from tripos.judge.compare.match import Context, Match, best
 from tripos.judge.compare.readings import readings
+from tripos.judge.evaluated import is_number
 from tripos.judge.features import Feature
 from tripos.judge.parse.readings import Answer
 from tripos.judge.parse.tree import Relation, Words, walk
@@ -38,7 +39,7 @@ def compare(given: Answer, expected: Answer, context: Context) -> Match | None:
     if not (picked := ours or theirs):
         return None
     if ours and theirs:
-        if ours.letters == theirs.letters and ours.value and _names_another(ours, context):
+        if ours.letters == theirs.letters and ours.value and _names_another(ours, theirs, context):
             return Match.UNSURE
         return Match.of(ours.letters == theirs.letters)
     letters = {answer.normal.strip("() ").upper() for answer in (given, expected)}
@@ -83,9 +84,16 @@ def _is_an_option(answer: Answer, context: Context, but: frozenset[str] = frozen
     )
 
 
-def _names_another(picked: Choice, context: Context) -> bool:
-    """As in "(B) 12", where 12 is option C."""
-    return _is_an_option(Answer(picked.value or "", context.asked), context, but=picked.letters)
+def _names_another(picked: Choice, expected: Choice, context: Context) -> bool:
+    """As in "(B) 12", where 12 is option C, or where option B is another number."""
+    value = Answer(picked.value or "", context.asked)
+    own = Answer(
+        expected.value or context.asked.options.get(min(picked.letters), ""), context.asked
+    )
+    are_numbers = all(is_number(answer.readings[0]) for answer in (value, own))
+    if are_numbers and readings(value, own, context) is Match.DIFFERENT:
+        return True
+    return _is_an_option(value, context, but=picked.letters)
 
 
 def _may_pick(letter: str, asked: Asked) -> bool:

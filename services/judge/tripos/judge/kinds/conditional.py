@@ -32,7 +32,7 @@ def compare(given: Node, expected: Node, context: Context) -> Match | None:
         ):
             return min(match, terms)
         return match if terms is Match.SAME else min(match, Match.UNSURE)
-    if our_terms and _only_explains(our_terms[0], theirs):
+    if our_terms and _only_explains(our_terms[0], theirs) and not _narrows(our_terms[0], context):
         return match
     if (
         their_terms
@@ -73,6 +73,14 @@ def _is_from_the_start(term: Node) -> bool:
         and term.signs in ((">",), (">=",))
         and as_integer(term.items[-1]) in (0, 1)
     )
+
+
+def _narrows(term: Node, context: Context) -> bool:
+    """As "for n > 5" does, where the problem has no 5."""
+    if not isinstance(term, Relation) or set(term.signs) <= {"=", "!="}:
+        return False
+    bound = as_integer(term.items[-1])
+    return bound not in (None, 0, 1) and not context.asked.gives(str(bound))
 
 
 def _only_explains(term: Node, value: Node) -> bool:

@@ -34,7 +34,7 @@ def compare(given: Node, expected: Node, context: Context) -> Match | None:
     if not (isinstance(given, Relation) or isinstance(expected, Relation)):
         return None
     if isinstance(given, Relation) and isinstance(expected, Relation):
-        if is_equation(given) and is_equation(expected):
+        if is_equation(given) and is_equation(expected) and not _is_system(expected, context):
             return _equations(given, expected, context)
         if (
             given.signs == expected.signs
@@ -44,7 +44,8 @@ def compare(given: Node, expected: Node, context: Context) -> Match | None:
             return context.compare(
                 given.items[-1], expected.items[-1]
             )  # as in "the sum is less than 0"
-        return _relations(given, expected, context)
+        match = _relations(given, expected, context)
+        return max(match, Match.UNSURE) if is_equation(given) and is_equation(expected) else match
     relation, other = (given, expected) if isinstance(given, Relation) else (expected, given)
     assert isinstance(relation, Relation)
     if relation.signs == ("in",) and isinstance(other, Words):
@@ -99,7 +100,14 @@ def _equations(given: Relation, expected: Relation, context: Context) -> Match:
     (name, value), (their_name, their_value) = ours.items, theirs.items
     if is_name(name) and is_name(their_name):
         if isinstance(name, Call) and isinstance(their_name, Call):
-            pairs = zip(_arguments(name), _arguments(their_name), strict=False)
+            pairs = list(zip(_arguments(name), _arguments(their_name), strict=False))
+            for a, b in pairs:
+                if (
+                    not (isinstance(a, Symbol) and isinstance(b, Symbol))
+                    and equal(a, b, context) is not Match.SAME
+                ):
+                    # f(x + 1) = x + 2 may define the same function as f(x) = x + 1.
+                    return Match.UNSURE if variables(a) or variables(b) else Match.DIFFERENT
             renamed = {
                 a.name: b for a, b in pairs if isinstance(a, Symbol) and isinstance(b, Symbol)
             }
@@ -113,6 +121,13 @@ def _equations(given: Relation, expected: Relation, context: Context) -> Match:
     if _solves(ours, theirs, context) or _solves(theirs, ours, context):
         return Match.SAME
     return _relations(ours, theirs, context)
+
+
+def _is_system(chain: Relation, context: Context) -> bool:
+    """As `x/2 = y/3 = z/4` is, where `y = 2(x + 1) = 2x + 2` is one equation and its working."""
+    *_, middle, last = chain.items
+    is_open = len(chain.items) > 2 and variables(middle) and variables(last)
+    return bool(is_open) and equal(middle, last, context) is Match.DIFFERENT
 
 
 def _arguments(name: Call) -> tuple[Node, ...]:
@@ -131,7 +146,7 @@ def _states_a_value(equation: Relation, context: Context, *, is_reference: bool)
         return True
     if variables(first) & variables(last):
         return equal(first, last, context) is Match.SAME
-    if context.asked.has(Feature.EQUATION):
+    if is_tuple(first) or context.asked.has(Feature.EQUATION):
         return False
     if is_reference:
         return not variables(first) & set("xyz") and as_integer(last) != 0
@@ -173,7 +188,7 @@ def _proportional(first: Node, second: Node, context: Context, *, any_sign: bool
         except NotAFormula:
             return Match.UNSURE
     if len(ratios) < 2:
-        return Match.of(len(sample) == 1 and ratios and abs(ratios[0]) == 1)
+        return Match.of(len(sample) == 1 and ratios and ratios[0] in (1, -1 if any_sign else 1))
     constant = all(abs(ratio - ratios[0]) * 10**40 <= abs(ratios[0]) for ratio in ratios)
     return Match.of(constant and (ratios[0] > 0 or (any_sign and ratios[0] < 0)))
 

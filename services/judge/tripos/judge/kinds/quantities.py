@@ -25,6 +25,7 @@ from tripos.judge.parse.tree import (
 )
 from tripos.judge.parse.units import is_unit, measure
 
+_POWER = re.compile(r"\^-?\d")
 _OPPOSITES = (
     "north south east west",
     "left right",
@@ -48,6 +49,9 @@ def compare(given: Node, expected: Node, context: Context) -> Match | None:
     unread = [w for w in (ours ^ theirs) - described if not _is_harmless(w, context.asked)]
     if unread and (match is not Match.DIFFERENT or _may_be_scaled(given, expected, context)):
         return Match.UNSURE
+    powers = [_POWER.findall(parts_of(node)[1]) for node in (given, expected)]
+    if all(powers) and powers[0] != powers[1] and not measure(parts_of(given)[1]):
+        return Match.DIFFERENT  # square units and cubic units
     if _nouns(ours - theirs) and _nouns(theirs - ours) and not _nouns(ours & theirs):
         return min(match, Match.UNSURE)  # 12 cats and 12 dogs
     return match

@@ -6,6 +6,7 @@ import re
 from tripos.judge.compare.equality import equal, real
 from tripos.judge.compare.match import Context, Kind, Match
 from tripos.judge.compare.shapes import (
+    is_name,
     members,
     value_of,
 )
@@ -40,6 +41,8 @@ def compare(given: Node, expected: Node, context: Context) -> Match | None:
         for part in walk(node)
     ):
         return None
+    if any(isinstance(n, Relation) and not is_name(n.items[0]) for n in (given, expected)):
+        return None  # x^2 ≡ 3 (mod 7) is no class of x
     sides = [[value_of(item) for item in members(node)] for node in (given, expected)]
     described = (isinstance(item, Words) or _is_residue(item) for side in sides for item in side)
     if not any(described):

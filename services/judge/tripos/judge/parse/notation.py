@@ -41,7 +41,7 @@ _AFTER_VALUE = re.compile(r"(?:[\d})°/·]|\\(?:pi|mu|cdot))(?:\s|~|\\[,;:! ])*$
 
 _DERIVATIVE = (
     r"(?:\\[dt]?frac ?\{|(?<![a-zA-Z{])) ?d ?(?:\^\{?([2-6])\}?)? ?([a-z]) ?(?:\} ?\{|/) ?"
-    r"d ?[a-z](?:\^\{?\d\}?)?(?: ?\})?(?=.*=)"
+    r"d ?[a-z](?(1)\^\{?\1\}?)(?: ?\})?(?=.*=)"
 )
 
 # What a text must hold for a rule to be worth trying, the pattern, and what takes its place.

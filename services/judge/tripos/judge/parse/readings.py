@@ -186,7 +186,8 @@ def _are_units(text: str, asked: Asked) -> bool:
 def _declaration(qualifier: re.Match[str]) -> str:
     """ "k ∈ Z" in the words that say the same."""
     domain = {"Z": "integer", "N": "natural"}.get(qualifier[2] or qualifier[3], "real")
-    return f" for {'positive ' * bool(qualifier[4])}{domain} {qualifier[1]}"
+    sign = "" if not qualifier[4] else "nonnegative " if "0" in qualifier[4] else "positive "
+    return f" for {sign}{domain} {qualifier[1]}"
 
 
 def _dots(text: str, asked: Asked) -> list[str]:
