@@ -303,7 +303,8 @@ _NAME = re.compile(r"(?:\\[a-zA-Z]+|[a-zA-Z]{1,2})(?:_\w+)?(?:\(-?\w+\))?")
 _TERM = re.compile(rf"[a-z]\([^()]{{1,12}}\)|\((?:\w|i{{1,3}})\)|[{UNSPACED}]|[^\W\d_]+(?:_?\d)?")
 _BLANK = re.compile(
     r"(?:\\?_){3,}|[＿﹍]{2,}|\[(?i:ans|blank)\]|[□▢]"
-    r"|\\(?:underline|boxed) ?\{(?:[ ~?]|\\[ ,;]|\\q?quad|\\h?(?:space|phantom)\{[^{}]*\})*\}|\\blank\b"
+    r"|\\(?:underline|boxed) ?"
+    r"\{(?:[ ~?]|\\[ ,;]|\\q?quad|\\h?(?:space|phantom)\{[^{}]*\})*\}|\\blank\b"
 )
 
 

@@ -81,7 +81,11 @@ def _without_the_options(text: str, asked: Asked) -> str:
     if "\n" not in text or len(asked.options) < 3:
         return text
     end = "\n".join(text.split("\n")[-len(asked.options) :])
-    return text.removesuffix(end) if read_options(end) == asked.options else text
+    return (
+        text.removesuffix(end)
+        if end.lstrip("( ").startswith(("A.", "A)", "A:")) and read_options(end) == asked.options
+        else text
+    )
 
 
 def _before_next_question(text: str, asked: Asked) -> str:

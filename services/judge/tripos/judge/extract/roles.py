@@ -78,18 +78,16 @@ class Mention:
 
 
 def _is_no_value(m: Mention) -> bool:
-    if number_words().fullmatch(m.value):
-        # A number in words is mostly part of a phrase, as in "three times the length".
-        is_said = m.subject is not None or m.language.outcome.closes(m.before)
-        is_counted = m.value.lower() != "one" and (
-            _counts_what_is_asked(m) or _is_called_the_answer(m)
-        )
+    if not number_words().fullmatch(m.value):
         return not (
-            is_counted
-            or (is_said and (m.ends_sentence or m.language.concludes.opens(m.before)))
-            or (not m.after.strip(" .") and m.value.lower() != "one")
+            _VALUE.search(m.value) or (m.subject is not None and m.is_last) or _is_an_option(m)
         )
-    return not (_VALUE.search(m.value) or (m.subject is not None and m.is_last) or _is_an_option(m))
+    # A number in words is mostly part of a phrase, as in "three times the length".
+    is_said = m.subject is not None or m.language.outcome.closes(m.before)
+    if is_said and m.ends_sentence:
+        return False
+    is_drawn = (is_said and m.language.concludes.opens(m.before)) or not m.after.strip(" .")
+    return m.value.lower() == "one" or not (is_drawn or _counts_what_is_asked(m))
 
 
 def _is_about_the_reply(m: Mention) -> bool:

@@ -26,18 +26,6 @@ from tripos.judge.parse.tree import (
 from tripos.judge.parse.units import is_unit, measure
 
 _POWER = re.compile(r"\^-?\d")
-_OPPOSITES = (
-    "north south east west",
-    "left right",
-    "up down",
-    "increase decrease",
-    "profit loss",
-    "gain loss",
-    "more less fewer",
-    "above below",
-    "clockwise counterclockwise",
-    "bc ad",
-)
 
 
 def compare(given: Node, expected: Node, context: Context) -> Match | None:
@@ -139,7 +127,7 @@ def _quantities(given: Node, expected: Node, context: Context) -> Match:
         if unit == "°" and asked.has(Feature.RADIANS):
             return Match.DIFFERENT
     words, target_words = set(unit.lower().split()), set(target_unit.lower().split())
-    for opposites in map(str.split, _OPPOSITES):
+    for opposites in map(str.split, english().opposites.phrases):
         ours, theirs = words.intersection(opposites), target_words.intersection(opposites)
         if ours and theirs and ours != theirs:
             return Match.DIFFERENT

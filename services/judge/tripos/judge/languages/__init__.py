@@ -19,108 +19,8 @@ _SAMPLE = 320
 """A language shows in this many characters at the end of a text."""
 
 
-class _Listed:
-    """The list of this name under `[phrases]`."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
-    def __get__(self, language: "Language", owner: type) -> Phrases:
-        phrases = language.__dict__[self._name] = language.listed("phrases", self._name)
-        return phrases
-
-
 class Language:
     """The languages of one text, its main one first. English is always among them."""
-
-    answer = _Listed()
-    final = _Listed()
-    result = _Listed()
-    announces = _Listed()
-    not_announcing = _Listed()
-    placeholder = _Listed()
-    new_question = _Listed()
-    copula = _Listed()
-    copula_after = _Listed()
-    adverb = _Listed()
-    outcome = _Listed()
-    names_it = _Listed()
-    verb = _Listed()
-    preposition = _Listed()
-    subordinate = _Listed()
-    reason = _Listed()
-    consequence = _Listed()
-    concludes = _Listed()
-    contrast = _Listed()
-    conjunction = _Listed()
-    disjunction = _Listed()
-    roughly = _Listed()
-    bound = _Listed()
-    operates = _Listed()
-    operator = _Listed()
-    suffix = _Listed()
-    reached = _Listed()
-    remark = _Listed()
-    checks = _Listed()
-    plans = _Listed()
-    grading = _Listed()
-    negation = _Listed()
-    denies_next = _Listed()
-    denies_last = _Listed()
-    not_meant = _Listed()
-    provisional = _Listed()
-    tentative = _Listed()
-    offers = _Listed()
-    undecided = _Listed()
-    gives_up = _Listed()
-    musing = _Listed()
-    corrects = _Listed()
-    retracts = _Listed()
-    rejects = _Listed()
-    recants = _Listed()
-    failure = _Listed()
-    doubts = _Listed()
-    replaces = _Listed()
-    condition = _Listed()
-    in_turn = _Listed()
-    sums_up = _Listed()
-    also_accepted = _Listed()
-    unfinished = _Listed()
-    draws = _Listed()
-    oneself = _Listed()
-    no_content = _Listed()
-    declines = _Listed()
-    not_a_label = _Listed()
-    short = _Listed()
-    direction = _Listed()
-    courtesy = _Listed()
-    qualifies = _Listed()
-    changes_value = _Listed()
-    harmless = _Listed()
-    kind = _Listed()
-    declares = _Listed()
-    filler = _Listed()
-    asks = _Listed()
-    instructs = _Listed()
-    turns = _Listed()
-    resolves = _Listed()
-    resumes = _Listed()
-    argues = _Listed()
-    leads_on = _Listed()
-    glue = _Listed()
-    main_clause = _Listed()
-    extreme = _Listed()
-    aside = _Listed()
-    no_answer = _Listed()
-    how_many = _Listed()
-    sentence = _Listed()
-    solution = _Listed()
-    digresses = _Listed()
-    of_value = _Listed()
-    pronouns = _Listed()
-    predicates = _Listed()
-    as_likely = _Listed()
-    common = _Listed()
 
     def __init__(self, codes: tuple[str, ...]) -> None:
         self.codes = codes
@@ -129,6 +29,13 @@ class Language:
         self.is_english = codes[0] == "en"
         self.decimal_comma: bool = self._files[0].get("decimal") == ","
         self.groups_by_dots: bool = self._files[0].get("thousands") == "."
+
+    def __getattr__(self, name: str) -> Phrases:
+        """The list of this name under `[phrases]`, which `en.toml` must have."""
+        if name not in _file("en")["phrases"]:
+            raise AttributeError(name)
+        phrases = self.__dict__[name] = self.listed("phrases", name)
+        return phrases
 
     def listed(self, table: str, name: str) -> Phrases:
         if (table, name) not in self._listed:

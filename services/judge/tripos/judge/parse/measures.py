@@ -23,24 +23,7 @@ from tripos.judge.parse.tree import (
 from tripos.judge.parse.units import measure
 
 SEPARATORS = (",", ";", "and", "or", "gap", "\\\\", "&")
-CONDITION = Phrases(
-    [
-        "for",
-        "where",
-        "when",
-        "whenever",
-        "if",
-        "with",
-        "otherwise",
-        "else",
-        "provided",
-        "such",
-        "at",
-    ]
-)
-_FILLER = Phrases(
-    [*english().roughly.phrases, "exactly", "only", "just", "both", "either", "namely"]
-)
+CONDITION = english().conditions
 
 
 class Measures(Expressions):
@@ -57,7 +40,9 @@ class Measures(Expressions):
         return self.tokens[self.position : self.position + length]
 
     def quantity(self) -> Node:
-        while self.at_word(_FILLER) and self.peek(1) is not END:
+        while (self.at_word(english().roughly) or self.at_word(english().emphasis)) and self.peek(
+            1
+        ) is not END:
             self.take()
         if self.peek().kind == "word":
             phrase = self.phrase()
