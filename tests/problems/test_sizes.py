@@ -66,7 +66,7 @@ def test_the_shortcut_for_a_vast_file_gives_the_same_pool(
     file, sample = write(tmp_path, {"a": jsonl(rows)}) / "a", Selection(subsample=5, seed=3)
     assert (thinning.thinned(str(file), Reading(), sample) is not None) == is_shortcut
     short, whole = load_source(str(file), selection=sample), chosen(rows, subsample=5, seed=3)
-    assert (short.problems, short.completed({})) == (whole.problems, whole.completed({}))
+    assert (short.problems, short.completed({})["subsample"]) == (whole.problems, 5)
 
 
 @pytest.mark.parametrize("window", [1, 7, 250])

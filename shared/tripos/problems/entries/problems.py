@@ -290,7 +290,9 @@ class _Store:
     def _warn_of_repeats(self, total: int, has_responses: bool) -> None:
         rows = self._one("SELECT sum(rows) FROM problems")
         if rows > total:
-            said = f"{self.name}: {rows:,} rows are repeats of {total:,} problem{'s' * (total > 1)}"
+            read = " that could be in the sample" if self.reading.is_thinned else ""
+            said = f"{self.name}: {rows:,} rows{read} are repeats of {total:,} problem"
+            said += "s" * (total > 1)
             if not has_responses:
                 least = self.found.repeat = self._one("SELECT min(rows) FROM problems")
                 times = "once" if least == 1 else f"{least} times"
