@@ -142,6 +142,7 @@ def test_a_checker_decides_in_the_sandbox(tripos, model):
         (PRIME, "\\boxed{15}", 0),
         (PRIME, "\\boxed{x}", None),
         (PRIME, "I give up.", 0),
+        (PRIME, "The product is 72, which is 9 more than 63.", None),
         ("print('.' * 10**6)\ncheck = lambda answer: 0.5", "\\boxed{1}", 0.5),
         ("import sympy\ncheck = lambda answer: sympy.S(answer) > 1", "\\boxed{2}", 1),
         (f"check = lambda answer: open({str(outside)!r}, 'w').write('1')", "\\boxed{1}", None),

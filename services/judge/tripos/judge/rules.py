@@ -48,6 +48,13 @@ def final_answer(
     return None
 
 
+def has_one_answer(response: str, problem: str = "") -> bool:
+    """Whether the response is wrong if its `final_answer` is: that is not just the likeliest."""
+    with suppress(NoAnswer, limits.TooLarge, RecursionError):
+        return _find(response, read_problem(problem))[0].sureness.is_the_only_one
+    return False
+
+
 def explicit_answer(response: str, problem: str = "") -> Explicit | None:
     """The answer, if the response marks it as such, stands by it and marks no other."""
     with suppress(NoAnswer, limits.TooLarge, RecursionError):

@@ -7,6 +7,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from tripos.judge.graders import rules
+from tripos.judge.rules import has_one_answer
 from tripos.judge.submission import Grade, Submission
 from tripos.judge.verdicts import digest, shorten
 from tripos.schema.errors import TriposError
@@ -34,7 +35,10 @@ async def grade(submission: Submission) -> Grade:
     reason = f"The checker {said or f'gives {outcome.score:g} for'} {shorten(answer)}."
     if outcome.error:
         reason = f"On {shorten(answer)}, the checker {outcome.error}"
-    return Grade(outcome.score, reason, answer=answer, vote=digest("".join(answer.split())))
+    score = outcome.score
+    if score not in (None, 1) and not has_one_answer(submission.response, submission.problem):
+        score, reason = None, f"{reason} But that is only the likeliest answer in the response."
+    return Grade(score, reason, answer=answer, vote=digest("".join(answer.split())))
 
 
 async def check(submission: Submission) -> str | None:
