@@ -3,6 +3,7 @@ import threading
 
 from playwright.sync_api import expect
 
+from tests.judge.test_model_runs import PAIRS, honest
 from tests.pages.samples import roundings, sampled, sums
 from tests.support.scripted_model import says
 from tripos.client import Judging
@@ -198,7 +199,12 @@ def test_an_audit_is_resized_but_not_replaced_unasked(page, other, finish, clien
 
 def test_the_queue_says_that_a_run_is_being_judged_again_and_fills(page, finish, client, model):
     run, go = finish(roundings(2)), threading.Event()
-    model.script = lambda call: go.wait(30) and says("I cannot tell.")
+
+    def script(call):
+        is_control = any(pair["response"] in call.last for pair in PAIRS)
+        return honest(call) if is_control else go.wait(30) and says("I cannot tell.")
+
+    model.script = script
     client.rejudge(run.id, Judging(judge="llm", judge_model="scripted"))
     try:
         page.goto(f"/runs/{run.id}/review")
