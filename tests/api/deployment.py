@@ -34,7 +34,7 @@ def solved(answer, ending="answered", usage=None, **provenance):
     response = "I do not know." if answer is None else f"\\boxed{{{answer}}}"
     return Solved(
         response=response,
-        messages=[Message(role="assistant", content=response)],
+        messages=[Message.of("assistant", response)],
         ending=ending,
         usage=usage or Usage(prompt_tokens=70, completion_tokens=30, calls=1, seconds=2),
         provenance=Provenance(**provenance),

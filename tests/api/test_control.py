@@ -36,7 +36,7 @@ def test_stopping_keeps_the_chats_in_flight_and_starts_no_more(api, action, stat
 
 
 def test_failures_are_counted_apart_and_retried_alone(api):
-    so_far = [Message(role="user", content="so far")]
+    so_far = [Message.of("user", "so far")]
     failure = Failed(error="HTTP 400", messages=so_far, usage=Usage(prompt_tokens=5))
     api.solver.outcome = lambda job: failure if number(job) == 1 else solved(number(job))
     summary = api.run(problems(4))

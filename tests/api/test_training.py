@@ -58,7 +58,7 @@ def test_a_chat_that_was_cut_anywhere_is_left_out(sqlite_api):
         n = number(job)
         done = solved(n, ["answered", "truncated", "turn_cap", "answered"][n])
         reason = "length" if n == 3 else "stop"
-        done.messages.insert(0, Message(role="assistant", content="So", finish_reason=reason))
+        done.messages.insert(0, Message.of("assistant", "So", finish_reason=reason))
         return done
 
     sqlite_api.solver.outcome = outcome
@@ -71,10 +71,10 @@ def test_tool_calls_and_reasoning_take_the_form_of_chat_apis(sqlite_api):
         call = {"id": f"call-{len(sqlite_api.solver.jobs)}", "name": "python", "arguments": "{}"}
         done = solved(0)
         done.messages = [
-            Message(role="assistant", content="", reasoning="Hm.", tool_calls=[call], name="a"),
-            Message(role="tool", content="0", name="executor", seconds=1),
+            Message.of("assistant", "", reasoning="Hm.", tool_calls=[call], name="a"),
+            Message.of("tool", "0", name="executor", seconds=1),
             *done.messages,
-            Message(role="user", content="Anything else?"),
+            Message.of("user", "Anything else?"),
         ]
         return done
 

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from tests.support.terminal import Process, write_rows
 from tripos.runtime import user_code
 
 FILES = {
@@ -42,3 +43,15 @@ def test_an_edit_to_a_file_that_is_imported_changes_the_hash(code_of, name):
 
 def test_the_attribute_counts_and_the_folder_and_line_ends_do_not(code_of):
     assert code_of({"helper.py": "N = 1\r\n"}) == code_of({}) != code_of({}, "helper.N")
+
+
+def test_the_same_command_after_an_edit_is_a_new_run(tmp_path):
+    source = "def solve(chat):\n    return {!r}\n"
+    file = write_rows(tmp_path / "one.jsonl", [{"problem": "2 + 3?", "answer": "5"}])
+    summaries = []
+    for response in ("\\boxed{5}", "No idea at all."):
+        (tmp_path / "mine.py").write_text(source.format(response))
+        command = ["run", file, "--solver", "mine:solve", "--sandbox", "local", "--json"]
+        with Process(tmp_path, *command) as process:
+            summaries.append(process.result().json)
+    assert [(each["name"], each["accuracy"]) for each in summaries] == [("one", 1), ("one-2", 0)]

@@ -30,7 +30,11 @@ def rehearse(
     settings = machine.settings()
     if not server:
         request = checks.with_grader(request, settings)
-    traits = solvers.Traits(takes_shots=True) if server else checks.traits_of(request, settings)
+    traits = (
+        solvers.Traits(takes_shots=True, takes_verifier=True)
+        if server
+        else checks.traits_of(request, settings)
+    )
     if server:
         with Client(server) as client:
             request = client.prepare(request)

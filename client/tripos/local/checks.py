@@ -56,7 +56,9 @@ def settled(request: RunRequest, endpoints: Endpoints, traits: solvers.Traits) -
         solvers.check_api(request.solver, endpoints.api(model))
     if request.cost_budget and calls_model and not has_prices(request, model, endpoints):
         raise InputError("--cost-budget needs --prices, or a `price` in the config list.")
-    return with_judge_model(request.model_copy(update={"model": model}), lambda: endpoints, model)
+    verifier = request.verifier_model and resolve(endpoints, request.verifier_model)
+    request = request.model_copy(update={"model": model, "verifier_model": verifier})
+    return with_judge_model(request, lambda: endpoints, model)
 
 
 def has_prices(run: RunSettings, model: str | None, endpoints: Endpoints) -> bool:
@@ -90,7 +92,11 @@ def settled_suite(
         except InputError as error:
             (lacks if lack and lenient else faults).append(f"{key}: {error}")
         runs.append(run)
-        models = {name: value for name in ("model", "judge_model") if (value := getattr(run, name))}
+        models = {
+            name: value
+            for name in ("model", "judge_model", "verifier_model")
+            if (value := getattr(run, name))
+        }
         cells.append(SuiteCell(row=cell.row, column=cell.column, **models))
     refuse(faults)
     for text in dict.fromkeys(lacks):

@@ -87,5 +87,6 @@ def _models(runs: Iterable[RunSettings]) -> list[str]:
     names = []
     for run in runs:
         names += [run.model] if run.model and not run.is_recorded else []
+        names += [run.verifier_model] if run.verifier_model else []
         names += run.judge_models
     return names

@@ -88,6 +88,7 @@ class SharedAnswer(Record):
 class ProblemDetail(Record):
     runs: list[ProblemInRun] = Field(description="The run that was asked for comes first.")
     answers: list[SharedAnswer] = Field(description="The commonest first.")
+    images: list[str] = Field(default_factory=list, description="The hashes of its pictures.")
     metadata: Metadata
 
 

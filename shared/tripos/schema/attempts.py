@@ -48,6 +48,9 @@ class Attempt(Record):
     repeat: int = Field(description="From 0.")
     status: AttemptStatus
     problem: str
+    images: list[str] = Field(
+        default_factory=list, description="The problem's pictures, each at `/v1/images/{sha256}`."
+    )
     answer: str = Field(description="The reference: a bare answer or a worked solution.")
     answer_key: AnswerKey = Field(default_factory=AnswerKey, description="All that a grader has.")
     subject: str | None

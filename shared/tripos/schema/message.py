@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, computed_field, model_validator
+from pydantic import Field, computed_field
 
 from tripos.schema.fields import Record, Text
 from tripos.schema.image import place
@@ -67,13 +67,6 @@ class Message(Record):
         parts += [TextPart(text=content)] if content else []
         parts += map(ToolCallPart.model_validate, tool_calls or ())
         return cls(role=role, parts=parts, **fields)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_content(cls, given: Any) -> Any:
-        if isinstance(given, dict) and "parts" not in given:
-            return dict(cls.of(**given))
-        return given
 
     @computed_field  # type: ignore[prop-decorator]
     @property

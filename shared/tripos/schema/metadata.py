@@ -13,6 +13,8 @@ VERDICT = "harness_verdict"
 """What that program made of the response: `correct` or `incorrect`."""
 MODEL = "model"
 FINISH_REASON = "finish_reason"
+PAST_THINKING = "past_thinking"
+"""The response was cut off, but its thinking had come apart from it."""
 ERROR = "harness_error"
 """Why that program got no response, in which case the attempt is `failed`."""
 USAGE = "harness_usage"
@@ -65,6 +67,12 @@ def failure(metadata: Mapping[str, Any]) -> str | None:
         return str(cause)[:1000]
     ended = metadata.get(FINISH_REASON, metadata.get("stop_reason"))
     return f"the provider ended the reply with `{ended}`" if ended in _NOT_THE_MODELS else None
+
+
+def is_past_thinking(metadata: Mapping[str, Any]) -> bool:
+    """A column named `reasoning` shows nothing, since it may be the data set's own solution."""
+    told = str(metadata.get(PAST_THINKING)).lower() == "true"
+    return told or bool(metadata.get("reasoning_content"))
 
 
 def error_of(metadata: Mapping[str, Any], repeat: int) -> str | None:

@@ -72,6 +72,11 @@ class GradeItem(AnswerKey):
         None, description="Why there is no response. Such an item, or a null one, is not graded."
     )
     cut_off: bool = Field(False, description="The response ended at the token limit.")
+    past_thinking: bool = Field(
+        False,
+        description="The model's thinking came apart from the response. A response that was cut "
+        "off scores only then, or if it closes a thought itself.",
+    )
     metadata: Metadata = Field(default_factory=dict)
 
     @model_validator(mode="before")

@@ -121,12 +121,24 @@ class Solving(Sampling):
         description=f"{', '.join(SOLVERS)}, or your own. `recorded` calls no model: it judges the "
         "responses that come with the problems.",
     )
-    max_turns: int = Field(
-        10,
+    solver_code: Annotated[str | None, Option(has_flag=False, in_forms=False)] = Field(
+        None, max_length=64, description="The hash of a user's solver. The API fills it in."
+    )
+    max_turns: Annotated[int | None, Option(unset="10, or no cap for your own solver")] = Field(
+        None,
         ge=0,
-        le=200,
+        le=10_000,
         title="Most automatic replies",
         description="How often the model is answered, as with the output of its code.",
+    )
+    best_of: Annotated[int | None, Option(metavar="N", unset="4")] = Field(
+        None, ge=1, le=128, description="How many solutions `best-of-n` samples."
+    )
+    verifier_model: Annotated[Label | None, Option(metavar="MODEL", unset="the run's model")] = (
+        Field(None, description="Checks the solutions of `best-of-n` and `self-verify`.")
+    )
+    no_images: bool = Field(
+        False, description="Leave out the problems' pictures, and say so with the score."
     )
     prompts: Annotated[dict[Word, Passage], Option("--prompt", metavar="[NAME=]FILE")] = Field(
         default_factory=dict,
@@ -281,6 +293,9 @@ class Limits(Budget):
     )
     prices: Annotated[Prices | None, Option(metavar="IN,OUT[,CACHED[,WRITTEN]]")] = Field(
         None, description="For a million tokens, as in 2.5,10."
+    )
+    verifier_prices: Annotated[Prices | None, Option(metavar="IN,OUT")] = Field(
+        None, title="The verifier's prices", description="As `prices`, for `verifier_model`."
     )
 
 

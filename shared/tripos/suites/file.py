@@ -147,6 +147,7 @@ class _SuiteReader:
             "prompts": self._prompts,
             "shots": self._shots,
             "prices": _prices,
+            "verifier_prices": _prices,
             "fields": _fields,
             "source": _text,
             "split": _text,

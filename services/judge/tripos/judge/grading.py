@@ -7,7 +7,7 @@ from typing import NamedTuple, SupportsFloat, cast
 
 from tripos.judge.submission import Grade, Grader, NoReply, Submission
 from tripos.judge.verdicts import digest, shorten
-from tripos.schema import graders
+from tripos.schema import graders, thinking
 from tripos.schema.errors import TriposError
 from tripos.schema.grade import Verdict, decision_of
 from tripos.schema.graders import Traits
@@ -17,6 +17,11 @@ from tripos.schema.metadata import ERROR
 log = logging.getLogger(__name__)
 
 _REASON_CHARS = 8000
+_MAYBE_A_DRAFT = Grade(
+    0,
+    "The response was cut off at the token limit, and is not known to be past its thinking.",
+    fault="no_answer",
+)
 _CUT_OFF = Grade(
     0,
     "The reply was cut off at the token limit, and such replies count as wrong.",
@@ -85,7 +90,12 @@ def _without_grader(loaded: Loaded, submission: Submission) -> Grade | None:
     about = loaded.name, loaded.traits, submission.key
     if fault := graders.misfit(*about) or graders.lack(*about):
         return Grade(None, f"The problem {fault}")
-    return _CUT_OFF if submission.item.cut_off and submission.settings.cut_off == "wrong" else None
+    if not (item := submission.item).cut_off:
+        return None
+    if submission.settings.cut_off == "wrong":
+        return _CUT_OFF
+    is_past = item.past_thinking or not thinking.split(item.response, cut_off=True).unfinished
+    return None if is_past else _MAYBE_A_DRAFT
 
 
 def _score(value: object) -> float | None:

@@ -88,7 +88,11 @@ class Submission:
     def answer(self) -> str | None:
         """The final answer that the rules find in the response."""
         return rules.judge(
-            self.response, "0", self.problem, cut_off=self.item.cut_off
+            self.response,
+            "0",
+            self.problem,
+            cut_off=self.item.cut_off,
+            past_thinking=self.item.past_thinking,
         ).verdict.extracted
 
     @property

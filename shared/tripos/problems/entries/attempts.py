@@ -66,6 +66,7 @@ def _keep(entry: Entry, found: list[Recorded], *, is_list: bool) -> None:
         )
     for name, of_each in (
         (metadata.FINISH_REASON, [each.finish_reason for each in found]),
+        (metadata.PAST_THINKING, [each.past_thinking or None for each in found]),
         (metadata.ERROR, [each.error for each in found]),
         (metadata.USAGE, [each.usage for each in found]),
     ):

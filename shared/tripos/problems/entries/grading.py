@@ -12,7 +12,7 @@ from tripos.problems.pictures import BadPicture
 from tripos.problems.rows import Reading, Row
 from tripos.schema.errors import InputError
 from tripos.schema.image import Image
-from tripos.schema.metadata import failure, is_cut_off
+from tripos.schema.metadata import failure, is_cut_off, is_past_thinking
 from tripos.schema.problem import GradeItem
 
 _REPEATS_SHOWN = 20
@@ -69,6 +69,7 @@ def _items(rows: Iterable[Row], reading: Reading, name: str) -> Iterator[GradeIt
                 response=response,
                 error=failure(metadata),
                 cut_off=is_cut_off(metadata),
+                past_thinking=is_past_thinking(metadata),
                 metadata=metadata,
             )
     for fault, count in warned.items():

@@ -4,9 +4,10 @@ import json
 from contextlib import suppress
 
 from tripos.problems.layouts.base import Layout, Unanswered, as_map
+from tripos.problems.layouts.responses import has_thought
 from tripos.problems.rows import Cells, Reading, Row
 from tripos.runtime import csv_safe
-from tripos.schema.metadata import FINISH_REASON
+from tripos.schema.metadata import FINISH_REASON, PAST_THINKING
 
 _OF_AN_ATTEMPT = {"problem_id", "repeat", "status", "ending"}
 
@@ -27,7 +28,13 @@ def _rewrite(row: Row, reading: Reading) -> Cells:
     cells |= key
     if cells["status"] != "judged" and not cells.get("response"):
         cells["response"] = Unanswered(str(cells.pop("error", "") or f"it was {cells['status']}"))
-    return cells | ({FINISH_REASON: "length"} if cells["ending"] == "truncated" else {})
+    if cells["ending"] == "truncated":
+        cells[FINISH_REASON] = "length"
+        messages = cells.get("messages")
+        said = map(as_map, messages if isinstance(messages, list) else ())
+        if (cut := [m for m in said if m.get("finish_reason") == "length"]) and has_thought(cut):
+            cells[PAST_THINKING] = True
+    return cells
 
 
 def _unguarded(value: object) -> object:

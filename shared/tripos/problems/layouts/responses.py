@@ -42,6 +42,8 @@ class Recorded(NamedTuple):
     error: str | None = None
     """Why there is no response."""
     usage: dict[str, int] | None = None
+    past_thinking: bool = False
+    """It was cut off, and the object holds its thinking apart from its text."""
 
 
 def recorded(value: object) -> list[Recorded]:
@@ -104,6 +106,8 @@ def _in_object(value: Any, depth: int) -> list[Recorded]:
         else one
         for one in found
     ]
+    if len(found) == 1 and is_cut_off({FINISH_REASON: found[0].finish_reason}):
+        found[0] = found[0]._replace(past_thinking=has_thought(value))
     if found and (usage := _usage(as_map(held.get("usage")))):
         found[0] = found[0]._replace(usage=usage)  # It is that of all the choices together.
     return found
@@ -137,6 +141,24 @@ def _texts(value: Any, depth: int) -> list[Recorded]:
         if isinstance(held.get("content"), list):
             return [Recorded(values.text_of_parts(held["content"]))]
     return []
+
+
+def has_thought(value: object, depth: int = 0) -> bool:
+    """Whether an API's object holds thinking in a place of its own, or counts its tokens."""
+    if depth > 6 or not isinstance(value, dict | list):
+        return False
+    if values.is_chat(value) and isinstance(value, list):
+        value = value[-1]
+    held = as_map(value)
+    texts = (held.get(name) for name in ("reasoning_content", "reasoning", "thinking"))
+    return (
+        any(isinstance(text, str) and text.strip() for text in texts)
+        or held.get("type") in ("reasoning", "thinking", "redacted_thinking")
+        or bool(held.get("reasoning_tokens") or held.get("thought"))
+        or any(
+            has_thought(v, depth + 1) for v in (value if isinstance(value, list) else held.values())
+        )
+    )
 
 
 def _usage(given: dict[str, Any]) -> dict[str, int] | None:

@@ -83,9 +83,9 @@ class Run(Record):
     @property
     def usage(self) -> Usage:
         sums: dict[str, Any] = self.under("usage")
-        sums["seconds"] = sums.get("seconds", 0) / SCALE
-        sums["cost"] = sums.get("cost", 0) / SCALE if self.tally.get("priced") else None
-        return Usage(**sums)
+        sums |= {name: sums[name] / SCALE for name in sums if name.endswith(("cost", "seconds"))}
+        sums["cost"] = sums.get("cost", 0.0) if self.tally.get("priced") else None
+        return Usage.from_flat(sums, self.settings.model)
 
     @property
     def judging(self) -> Judging:
@@ -186,6 +186,7 @@ def _over_budget(run: Run) -> str | None:
         return f"The budget of {money:g} is reached ({spent.cost:.4g} spent). Raise it to go on."
     if spent.calls and spent.calls == spent.unmetered_calls:
         return "The budget cannot be kept: the model's server reports no tokens. Lift it to go on."
-    if money is not None and spent.calls and spent.cost is None and run.settings.prices is None:
+    unpriced = spent.calls and spent.cost is None and run.settings.prices is None
+    if money is not None and (unpriced or any(u.cost is None for u in spent.by_model.values())):
         return "The money budget cannot be kept without prices. Give prices, or lift it, to go on."
     return None

@@ -1,7 +1,8 @@
 """The tables as they are now. A change here needs a migration, and a new `REVISION`."""
 
 import hashlib
-from typing import Literal
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
@@ -17,10 +18,15 @@ _Json = sa.JSON(none_as_null=True)
 _DRAWN = sa.text("drawn IS NOT NULL")
 
 
-def digest(problem: str) -> str | None:
-    """By this, runs are found to share a problem."""
-    text = " ".join(problem.split())
+def digest(problem: str, images: Sequence[str] | None = None) -> str | None:
+    """By this, runs are found to share a problem. `images` are its pictures' hashes."""
+    text = " ".join([*problem.split(), *(images or ())])
     return hashlib.blake2b(text.encode(), digest_size=12).hexdigest() if text else None
+
+
+def _digest_of_row(context: Any) -> str | None:
+    row = context.get_current_parameters()
+    return digest(row["problem"], row.get("images"))
 
 
 runs = sa.Table(
@@ -96,6 +102,8 @@ problems = sa.Table(
     sa.Column("subject", sa.Text),
     sa.Column("level", sa.Integer),
     sa.Column("problem", sa.Text, nullable=False),
+    # The hashes of its pictures.
+    sa.Column("images", _Json),
     # The answer key, and its reference as text for people to read.
     sa.Column("reference", sa.Text, nullable=False),
     sa.Column("answer_key", _Json),
@@ -103,9 +111,7 @@ problems = sa.Table(
     sa.Column("source_key", _Json),
     # See `identity.seen`.
     sa.Column("seen", sa.Text),
-    sa.Column(
-        "digest", sa.Text, default=lambda row: digest(row.get_current_parameters()["problem"])
-    ),
+    sa.Column("digest", sa.Text, default=_digest_of_row),
     sa.Index("problems_by_digest", "digest"),
     sa.Column("metadata", _Json),
 )
@@ -118,6 +124,22 @@ errata = sa.Table(
     # As in `problems`.
     sa.Column("digest", sa.Text, primary_key=True),
     sa.Column("erratum", _Json, nullable=False),
+)
+
+images = sa.Table(
+    "images",
+    metadata,
+    sa.Column("sha256", sa.Text, primary_key=True),
+    sa.Column("media_type", sa.Text, nullable=False),
+    sa.Column("data", sa.LargeBinary, nullable=False),
+)
+
+# The pictures of each run's problems and transcripts.
+run_images = sa.Table(
+    "run_images",
+    metadata,
+    sa.Column("sha256", sa.Text, primary_key=True),
+    sa.Column("run", sa.Text, primary_key=True),
 )
 
 # Derived from `attempts` in the same transaction, so that a summary reads no attempt.

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
+from tripos.api.pages import pictures
 from tripos.api.pages.templating import environment
 from tripos.api.runs import listing
 from tripos.api.runs.reader import Store
@@ -25,12 +26,14 @@ def report_of(store: Store, summary: Summary) -> Iterator[str]:
     listed = [attempt.model_copy(update={"response": None}) for attempt in first]
     with store.read() as db:
         ids = listing.examples(db, summary.id, IN_FULL)
-        examples = list(listing.load(db, ids, whole=True, blind=False))
+        examples = _within_room(list(listing.load(db, ids, whole=True, blind=False)))
+        embedded = pictures.embedded(db, examples)
     page = environment().get_template("report.html")
     yield page.render(
         run=summary,
         listed=listed,
-        in_full=_within_room(examples),
+        in_full=examples,
+        embedded=embedded,
         most=MESSAGE_CHARS,
         stylesheet=stylesheet(),
         policy=policy(),
@@ -45,7 +48,10 @@ def report_policy() -> str:
 
 def policy() -> str:
     digest = base64.b64encode(hashlib.sha256(stylesheet().encode()).digest()).decode()
-    return f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
+    return (
+        f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; base-uri 'none'; "
+        "form-action 'none'"
+    )
 
 
 @cache

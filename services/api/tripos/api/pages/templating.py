@@ -7,6 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from tripos.api.pages import charts, forms, prose, transcript, wording
+from tripos.schema.message import problem_parts
 
 _HERE = Path(__file__).parent
 
@@ -32,6 +33,7 @@ def environment() -> Environment:
         SHOWN_CHARS=prose.SHOWN_CHARS,
         asset=_asset,
         charts=charts,
+        problem_parts=problem_parts,
         forms=forms,
         LOSSES=wording.LOSSES,
         DECIDERS=wording.DECIDERS,

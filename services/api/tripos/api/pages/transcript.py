@@ -4,7 +4,7 @@ import json
 from typing import Literal, NamedTuple
 
 from tripos.schema.attempts import Attempt
-from tripos.schema.message import Message
+from tripos.schema.message import Message, problem_parts
 from tripos.schema.thinking import split
 
 
@@ -18,11 +18,18 @@ class Turn(NamedTuple):
 
 
 def turns(attempt: Attempt) -> list[Turn]:
-    """A recorded response has no messages, and is shown as a single reply."""
+    """A recorded response has no messages, and is shown as a single reply. A message that is
+    only the problem is left out, since that is shown beside the conversation."""
     messages = attempt.messages
     if not messages and attempt.response is not None:
         messages = [Message.of("assistant", attempt.response)]
-    return [_turn(message) for message in messages]
+    problem = Message(role="user", parts=problem_parts(attempt.problem, attempt.images))
+    return [
+        turn
+        for turn in map(_turn, messages)
+        if (turn.kind, turn.text.strip(), turn.message.images)
+        != ("prompt", problem.content.strip(), problem.images)
+    ]
 
 
 def _turn(message: Message) -> Turn:

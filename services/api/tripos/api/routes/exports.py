@@ -3,7 +3,8 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import groupby
 from typing import Annotated
 from urllib.parse import quote
@@ -13,6 +14,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from tripos.api import pages
+from tripos.api.db import images
 from tripos.api.routes.attempts import AttemptQuery, chunks
 from tripos.api.routes.context import Api, RunRef
 from tripos.api.runs import inspect_log, training
@@ -69,13 +71,19 @@ def export_run(run: RunRef, wanted: Annotated[Export, Query()], api: Api) -> Str
     attempts = api.store.iter_attempts(run, wanted, whole)
     if kind == "chat":
         attempts = training.examples(attempts)
-    lines, suffix = {
+
+    def image_url(sha256: str) -> str:
+        with api.store.read() as db:
+            return images.load(db, [sha256])[sha256].url
+
+    formats: dict[str, tuple[Callable[[Iterable[Attempt]], Iterator[str]], str]] = {
         "jsonl": (json_lines, "jsonl"),
         "csv": (_csv_lines, "csv"),
         "labels": (_label_lines, "labels.jsonl"),
-        "chat": (_chat_lines, "chat.jsonl"),
-        "problems": (_problem_lines, "problems.jsonl"),
-    }[kind]
+        "chat": (partial(_chat_lines, image_url), "chat.jsonl"),
+        "problems": (partial(_problem_lines, image_url), "problems.jsonl"),
+    }
+    lines, suffix = formats[kind]
     return StreamingResponse(
         chunks(lines(training.at_most(wanted.per_problem, attempts))),
         media_type="text/csv" if kind == "csv" else "application/x-ndjson",
@@ -149,15 +157,16 @@ def _label_lines(attempts: Iterable[Attempt]) -> Iterator[str]:
             yield json.dumps(row) + "\n"
 
 
-def _chat_lines(attempts: Iterable[Attempt]) -> Iterator[str]:
+def _chat_lines(image_url: Callable[[str], str], attempts: Iterable[Attempt]) -> Iterator[str]:
     for attempt in attempts:
         about = attempt.model_dump(include={"problem_id", "metadata"})
-        yield json.dumps({"messages": training.chat(attempt), **about}) + "\n"
+        yield json.dumps({"messages": training.chat(attempt, image_url), **about}) + "\n"
 
 
-def _problem_lines(attempts: Iterable[Attempt]) -> Iterator[str]:
+def _problem_lines(image_url: Callable[[str], str], attempts: Iterable[Attempt]) -> Iterator[str]:
     for problem_id, of_problem in groupby(attempts, lambda attempt: attempt.problem_id):
         first = next(of_problem)
         row = first.model_dump(include=_OF_PROBLEM)
+        row |= {"images": list(map(image_url, first.images))} if first.images else {}
         row |= first.answer_key.model_dump(mode="json", exclude_defaults=True)
         yield json.dumps({"id": problem_id, **row}) + "\n"

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from tripos import problems as sources
 from tripos.api.routes import checks, served
+from tripos.api.routes.bodies import BatchRoute
 from tripos.api.routes.context import Api
 from tripos.api.routes.failures import describe
 from tripos.api.runs import batches
@@ -26,7 +27,7 @@ from tripos.schema.status import Dataset, Status
 from tripos.schema.summary import Summary
 
 R = TypeVar("R", bound=BaseModel)
-router = APIRouter(tags=["runs"])
+router = APIRouter(tags=["runs"], route_class=BatchRoute)
 
 _MAX_WARNINGS = 10
 _PROBLEM = {"problem": "What is the sum of the first 20 odd numbers?", "answer": "400"}

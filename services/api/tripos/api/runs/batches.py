@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from tripos import problems as sources
-from tripos.api.runs import identity
+from tripos.api.runs import identity, pictures
 from tripos.api.runs.judging import settle
 from tripos.runtime.settings import Settings
 from tripos.schema import advice, graders, limits, solvers
@@ -78,6 +78,7 @@ def choose(request: RunRequest, warn: Callable[[str], None]) -> Chosen:
     given, implied = (request.problems, {}) if request.problems else _benchmark(request, warn)
     request = request.model_copy(update=implied)
     _check_rows(given, recorded=recorded)
+    given = list(map(pictures.left_out, given)) if request.no_images else given
     kept = sources.select(given, subjects=request.subjects, levels=request.levels, ids=request.ids)
     if not kept:
         raise InputError("No problem matches the filters.")
@@ -127,6 +128,9 @@ def prepare(
     for text in advice.about(request):
         warn(text)
     values = {name: getattr(request, name) for name in RunSettings.model_fields}
+    values |= solvers.defaults(traits, values)
+    values["solver_code"] = _solver_code(request.solver, status)
+    values["no_images"] = pictures.are_left_out(request, kept, sample.values())
     if recorded:
         values["repeat"] = _recorded_repeat(request.repeat, kept)
     elif request.model is None and traits.needs_model is not False:
@@ -135,6 +139,8 @@ def prepare(
         if values["model"] is None and traits.needs_model and status.slots("solver"):
             raise InputError(NO_MODEL)
     values.update(settle(request, (), operator, status, values["model"]))
+    if values["verifier_model"] == values["model"]:
+        values["verifier_model"] = None
     settings = RunSettings(**values)
     graders.check_problems(settings.judge, status.grader(settings.judge), sample.values())
 
@@ -172,6 +178,17 @@ def check_solver(solver: str, status: Status) -> None:
         raise InputError(f"No worker has a `solver` {solver!r}. There are: {', '.join(known)}.")
 
 
+def _solver_code(solver: str, status: Status) -> str | None:
+    live = [w for w in status.workers if not w.draining] or status.workers
+    codes = {worker.traits[solver].code for worker in live if solver in worker.traits}
+    if len(codes) > 1:
+        raise InputError(
+            f"The workers have different code for the solver {solver!r}. Restart them with the "
+            "same code, and submit again."
+        )
+    return next(iter(codes), None)
+
+
 def _check_rows(problems: list[Problem], *, recorded: bool) -> None:
     """Also gives each problem without an id its row number."""
     rows: dict[str, int] = {}
@@ -182,7 +199,7 @@ def _check_rows(problems: list[Problem], *, recorded: bool) -> None:
             fault = f"field `id`: {problem.id!r} is a duplicate of row {first}'s"
         elif recorded and not problem.recorded:
             fault = "field `response`: the `recorded` solver needs a `response` or `responses`"
-        elif not recorded and not problem.problem.strip():
+        elif not (recorded or problem.problem.strip() or pictures.count(problem)):
             fault = "field `problem`: it is empty"
         if fault:
             raise InputError(f"Row {row} (problems[{row - 1}]), {fault}.")

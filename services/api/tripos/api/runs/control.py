@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import sqlalchemy as sa
 
-from tripos.api.db import derived, runs, schema
+from tripos.api.db import derived, images, runs, schema
 from tripos.api.db.runs import Run
 from tripos.api.db.schema import attempts
 from tripos.api.runs import dropping
@@ -88,5 +88,6 @@ def delete(db: sa.Connection, run: Run) -> set[str]:
         db.execute(table.delete().where(table.c.attempt.in_(its_attempts)))
     for table in (attempts, schema.scores, schema.problems, schema.submissions):
         db.execute(table.delete().where(table.c.run == run.id))
+    images.release(db, run.id)
     db.execute(schema.runs.delete().where(schema.runs.c.id == run.id))
     return jobs | {run.id}

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from tripos.api.db import derived
+from tripos.api.db import derived, images
 from tripos.api.db.runs import Run
 from tripos.api.db.schema import attempts, grades, problems, responses, reviews, transcripts
 from tripos.api.runs import regrading
@@ -37,6 +37,7 @@ def copy(db: sa.Connection, original: Original, run: Run) -> int:
             for row, new in pairs
         ],
     )
+    images.share(db, original.run.id, run.id)
     run.provenance, run.judge_controls = original.run.provenance, original.run.judge_controls
     tally.recount(db, run, original.positions.values())
     return _grade_as_asked(db, original, run)

@@ -11,13 +11,15 @@ import sqlalchemy as sa
 
 from tripos.api.db import derived
 from tripos.api.db.runs import Run
-from tripos.api.db.schema import attempts, grades, problems, responses, scores, transcripts
+from tripos.api.db.schema import attempts, grades, problems, responses, runs, scores, transcripts
 from tripos.api.runs import search
 from tripos.schema.answer_key import AnswerKey
 from tripos.schema.attempts import Attempt, AttemptFilter
 from tripos.schema.blobs import unpack
 from tripos.schema.grade import decision_of
+from tripos.schema.message import Message, problem_parts
 from tripos.schema.metadata import of_repeat
+from tripos.schema.usage import Usage
 
 _a, _p, _s, _t = attempts.c, problems.c, scores.c, transcripts.c
 _r, _g, _review = responses.c, grades.c, derived.review.c
@@ -40,11 +42,15 @@ _ONLY = {
     "reviewed": derived.REVIEWED,
     "changed": derived.CHANGED,
 }
+_MODEL = (
+    sa.select(runs.c.settings["model"].as_string()).where(runs.c.id == _a.run).scalar_subquery()
+)
 _BRIEF = (
     sa.select(
         *_a["id", "repeat", "stage", "usage", "error"],
-        *_p["subject", "level", "problem", "reference", "answer_key", "metadata"],
+        *_p["subject", "level", "problem", "images", "reference", "answer_key", "metadata"],
         _p.id.label("problem_id"),
+        _MODEL.label("model"),
         *_r["ending", "text"],
         *_g["extracted", "reason", "approximate", "disputed", "decided_by", "fault", "details"],
         _g.score.label("machine_score"),
@@ -220,15 +226,16 @@ def _work(row: Mapping[Any, Any], whole: bool) -> dict[str, Any]:
     response, messages = unpack(row["text"]), unpack(row.get("messages")) or []
     if whole and not messages and row["ending"] in ("recorded", "truncated"):
         messages = [
-            {"role": "user", "content": row["problem"]},
-            {"role": "assistant", "content": response},
+            Message(role="user", parts=problem_parts(row["problem"], row["images"] or [])),
+            Message.of("assistant", response),
         ]
     return {name: row[name] for name in same} | {
         "status": "judging" if row["stage"] == "solved" else row["stage"],
+        "images": row["images"] or [],
         "answer": row["reference"],
         "answer_key": row["answer_key"],
         "metadata": of_repeat(row["metadata"] or {}, row["repeat"]),
-        "usage": row["usage"] or {},
+        "usage": Usage.from_flat(row["usage"] or {}, row["model"]),
         "response": response,
         "messages": messages,
     }

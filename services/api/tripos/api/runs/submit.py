@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 
-from tripos.api.db import errata, runs, schema
+from tripos.api.db import errata, images, runs, schema
 from tripos.api.db.runs import Run
 from tripos.api.db.schema import attempts, problems, responses, scores, submissions
 from tripos.api.errors import Conflict
@@ -139,6 +139,7 @@ def _add_attempts(db: sa.Connection, run: Run, batch: Batch, has: set[int]) -> N
             {
                 "id": p.id,
                 "problem": p.problem,
+                "images": [image.sha256 for image in p.images] or None,
                 "reference": p.reference,
                 "answer_key": identity.answer_key(p),
                 "seen": batch.seen[at],
@@ -146,6 +147,7 @@ def _add_attempts(db: sa.Connection, run: Run, batch: Batch, has: set[int]) -> N
             }
             for at, p in new.items()
         )
+        images.store(db, run.id, (image for p in new.values() for image in p.images))
         db.execute(scores.insert(), [k | c for k, c in zip(keys, places, strict=True)])
         db.execute(problems.insert(), [k | c for k, c in zip(keys, texts, strict=True)])
     totals = [{"at": at, "wanted": batch.repeats(p)} for at, p in batch.problems.items()]

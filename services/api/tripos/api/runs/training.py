@@ -1,7 +1,7 @@
 """Which attempts make training data, and their transcripts as chat APIs and trainers take them."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, islice
 from typing import Any
 
@@ -26,13 +26,21 @@ def at_most(count: int | None, attempts: Iterable[Attempt]) -> Iterator[Attempt]
         yield from islice(of_problem, count)
 
 
-def chat(attempt: Attempt) -> list[dict[str, Any]]:
+def chat(attempt: Attempt, image_url: Callable[[str], str]) -> list[dict[str, Any]]:
     """Up to the model's last message. Speakers are named only where there are several."""
     said = [at for at, message in enumerate(attempt.messages) if message.role == "assistant"]
     speakers = {attempt.messages[at].name for at in said} - {None}
     messages, unanswered = [], []
     for message in attempt.messages[: said[-1] + 1]:
         fields: dict[str, Any] = {"role": message.role, "content": message.content}
+        if message.images:
+            fields["content"] = [
+                {"type": "text", "text": part.text}
+                if part.type == "text"
+                else {"type": "image_url", "image_url": {"url": image_url(part.sha256)}}
+                for part in message.parts
+                if part.type == "text" or part.type == "image"
+            ]
         if len(speakers) > 1 and message.role == "assistant" and message.name:
             fields["name"] = message.name
         if message.reasoning:
@@ -51,7 +59,7 @@ def _is_sound(attempt: Attempt) -> bool:
     return (
         attempt.verdict == "correct"
         and attempt.ending in _WHOLE_ENDINGS
-        and bool(replies and attempt.problem.strip())
+        and bool(replies and (attempt.problem.strip() or attempt.images))
         and all(reply.finish_reason != "length" for reply in replies)
     )
 

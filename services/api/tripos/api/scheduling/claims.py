@@ -6,14 +6,15 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from tripos.api.db.runs import Run, part
-from tripos.api.db.schema import attempts, problems, responses
+from tripos.api.db.schema import attempts, problems, responses, transcripts
 from tripos.api.runs.judging import stored_problems
 from tripos.api.scheduling import order, steps
 from tripos.api.scheduling.flight import STAGES
 from tripos.schema import graders
 from tripos.schema.blobs import unpack
 from tripos.schema.jobs import Job, JudgeJob, Role, SolveJob, Ticket
-from tripos.schema.metadata import of_repeat
+from tripos.schema.message import Message
+from tripos.schema.metadata import is_past_thinking, of_repeat
 from tripos.schema.problem import GradeItem
 from tripos.schema.served import ANY
 from tripos.schema.settings import Sampling
@@ -24,7 +25,7 @@ _BATCH_CHARS = 1_000_000
 
 _a, _p, _r = attempts.c, problems.c, responses.c
 _WAITING = (
-    sa.select(*_a["id", "repeat", "strikes", "tries"], _p.problem)
+    sa.select(*_a["id", "repeat", "strikes", "tries"], *_p["problem", "images"])
     .join_from(attempts, problems, (_p.run == _a.run) & (_p.position == _a.position))
     .where(_a.run == sa.bindparam("id"), _a.stage == sa.bindparam("waiting"))
     .order_by(_a.repeat, _a.place)
@@ -50,7 +51,12 @@ def solve_jobs(db: sa.Connection, run: Run, limit: int) -> Sequence[Job]:
         SolveJob(
             ticket=_ticket(run, row.id, strikes=row.strikes or 0),
             problem=row.problem,
+            images=row.images or [],
             model=settings.model or "",
+            code=settings.solver_code,
+            best_of=settings.best_of,
+            verifier_model=settings.verifier_model,
+            verifier_prices=settings.verifier_prices,
             solver=settings.solver,
             prompts=prompts,
             sampling=sampling,
@@ -90,7 +96,7 @@ def model_jobs(db: sa.Connection, run: Run, limit: int) -> Sequence[Job]:
         return []
     jobs = _judge_jobs(db, run, query, 1, rules_only=False)
     for job in jobs:
-        job.task = "controls"
+        job.task, job.images = "controls", []
         job.items = graders.control_problems(stored_problems(db, run) if kind == "proofs" else ())
     return jobs
 
@@ -110,6 +116,11 @@ def _judge_jobs(
             response=unpack(row.text),
             cut_off=row.ending == "truncated",
         )
+        item.past_thinking = item.cut_off and (
+            is_past_thinking(item.metadata)
+            if run.settings.is_recorded
+            else _thought(db, row.id, item)
+        )
         if room <= 0 or row.alone or len(jobs[-1].items) == size:
             if len(jobs) == limit:
                 break
@@ -122,6 +133,8 @@ def _judge_jobs(
         jobs[-1].ticket.attempts.append(row.id)
         jobs[-1].ticket.strikes = max(jobs[-1].ticket.strikes, row.strikes or 0)
         jobs[-1].items.append(item)
+        if not rules_only or run.settings.judge not in graders.BUILT_IN:
+            jobs[-1].images.append(row.images or [])
         room -= (
             len(item.response) + len(row.problem) + sum(map(len, map(str, row.answer_key.values())))
         )
@@ -132,6 +145,14 @@ def _judge_jobs(
         job.controls = run.judge_controls
     _sent(db, "judge", jobs)
     return jobs
+
+
+def _thought(db: sa.Connection, attempt: int, item: GradeItem) -> bool:
+    """Whether the reply that was cut off had finished thinking before it wrote the response."""
+    stored = unpack(db.scalar(sa.select(transcripts.c.messages).filter_by(attempt=attempt)))
+    cut = [m for m in map(Message.model_validate, stored or ()) if m.finish_reason == "length"]
+    sources = [m for m in cut if m.content and item.response.rstrip().endswith(m.content.strip())]
+    return bool(cut) and all(message.reasoning is not None for message in sources or cut)
 
 
 def _ticket(run: Run, *ids: int, strikes: int = 0) -> Ticket:

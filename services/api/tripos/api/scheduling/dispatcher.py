@@ -6,11 +6,13 @@ import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import TypeVar
 
 import sqlalchemy as sa
 from fastapi import FastAPI
 
+from tripos.api.db import images
 from tripos.api.routes.metrics import Metrics
 from tripos.api.runs.reader import Store
 from tripos.api.scheduling import feed, flight
@@ -23,6 +25,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 RESULTS_AT_ONCE = 500
+IMAGES_AT_ONCE = 8
 GATHER_SECONDS = 0.05
 """A turn costs about the same for one result as for ten, so a few are let to gather."""
 GATHER_IN_PROCESS_SECONDS = 0.01
@@ -197,9 +200,16 @@ class Dispatcher:
             self._to_abort -= ids
         for urgent, jobs in self._unsent.items():
             if jobs:
+                await self._send_images({sha256 for job in jobs for sha256 in job.all_images})
                 await self._broker.send(jobs, urgent=urgent)
                 self._metrics.sent(jobs)
                 jobs.clear()
+
+    async def _send_images(self, hashes: set[str]) -> None:
+        lacking = await self._broker.images.lacking(hashes) if hashes else []
+        for start in range(0, len(lacking), IMAGES_AT_ONCE):
+            some = partial(images.load, hashes=lacking[start : start + IMAGES_AT_ONCE])
+            await self._broker.images.put(list((await self._write(some)).values()))
 
     async def _sweep(self) -> None:
         """A job is lost if it is missing twice over, and all results between have been read."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from tripos.api.db import derived, runs
+from tripos.api.db import derived, images, runs
 from tripos.api.db.runs import Run
 from tripos.api.db.schema import attempts, grades, responses, transcripts
 from tripos.api.review import reviews
@@ -14,6 +14,7 @@ from tripos.api.scheduling import steps
 from tripos.api.scheduling.steps import Row
 from tripos.api.scoring import gate, tally
 from tripos.schema.blobs import pack
+from tripos.schema.image import Image
 from tripos.schema.jobs import (
     Blocked,
     Failed,
@@ -53,6 +54,7 @@ def record(db: sa.Connection, run: Run, results: Sequence[Result]) -> set[str]:
             changes.apply(result, [rows[attempt] for attempt in result.ticket.attempts])
     if forgotten := changes.new[transcripts]:
         db.execute(_FORGET, {"ids": list(forgotten)})
+    images.store(db, run.id, changes.images)
     steps.store(db, changes.steps, changes.over)
     if changed := changes.rows.values():
         updates = [{"attempt": row["id"], **{c: row[c] for c in _WRITTEN}} for row in changed]
@@ -78,6 +80,7 @@ class _Changes:
         self.steps: defaultdict[int, list[bytes]] = defaultdict(list)
         self.over: set[int] = set()
         """The attempts whose steps are of no more use."""
+        self.images: list[Image] = []
         self.needless: set[str] = set()
 
     def apply(self, result: Result, rows: list[Row]) -> None:
@@ -149,7 +152,7 @@ class _Changes:
             # Steps that lead straight back to the failure would make every retry fail.
             if not (outcome.resumable and went_further):
                 self.over.add(row["id"])
-            messages = [message.model_dump(exclude_none=True) for message in outcome.messages]
+            messages = [message.stored() for message in outcome.messages]
             self._add(transcripts, row, messages=pack(messages))
         elif awaited and isinstance(outcome, Blocked):
             row.update(stage="pending", job=None)
@@ -162,6 +165,7 @@ class _Changes:
         text, messages = outcome.packed().blobs
         self._add(responses, row, ending=outcome.ending, text=text)
         self._add(transcripts, row, messages=messages)
+        self.images += outcome.images
         self._note(outcome.provenance)
 
     def _note(self, new: Provenance) -> None:

@@ -15,7 +15,7 @@ from tripos.schema.usage import Usage
 Row = dict[str, Any]
 """An attempt. Its `tries` has, for each job, its steps and usage so far, or `None` once ended."""
 Spent = dict[str, Any]
-"""The fields of a `Usage` that are not at their defaults."""
+"""See `Usage.flat`."""
 
 _OF = steps.c.attempt.in_(sa.bindparam("ids"))
 _LOAD = sa.select(steps.c.attempt, steps.c.data).where(_OF).order_by(steps.c.id)
@@ -53,7 +53,7 @@ def advance(row: Row, job: str, progress: Progress) -> tuple[list[bytes], Spent]
     known, total = taken(row, job), progress.first + len(blobs)
     if total <= known:
         return [], {}
-    whole = progress.usage.model_dump(exclude_defaults=True)
+    whole = progress.usage.flat()
     spent = _uncharged(row, job, whole)
     row["tries"] = {**(row["tries"] or {}), job: {"steps": total, "usage": whole}}
     return blobs[max(0, known - progress.first) :], spent
@@ -61,7 +61,7 @@ def advance(row: Row, job: str, progress: Progress) -> tuple[list[bytes], Spent]
 
 def end(row: Row, job: str, usage: Usage) -> Spent:
     """What the try has spent since it was last heard of."""
-    spent = _uncharged(row, job, usage.model_dump(exclude_defaults=True))
+    spent = _uncharged(row, job, usage.flat())
     row["tries"] = {**(row["tries"] or {}), job: None}
     return spent
 

@@ -75,7 +75,7 @@ def page(
 
 
 def detail(db: sa.Connection, run: Run, problem_id: str) -> ProblemDetail:
-    query = sa.select(_p.position, _p.metadata).where(_p.run == run.id)
+    query = sa.select(_p.position, _p.metadata, _p.images).where(_p.run == run.id)
     if not (ours := db.execute(query.where(_p.id == storable(problem_id))).first()):
         raise NotFound(f"Run {run.name} has no problem {storable(problem_id)[:120]!r}.")
     elsewhere = suspects.in_other_runs(db, run.id, [ours.position]).get(ours.position, [])
@@ -93,7 +93,9 @@ def detail(db: sa.Connection, run: Run, problem_id: str) -> ProblemDetail:
         )
         given += next(answers.given(db, each.id, at), [])
     shared = [_shared(pool, suspected.get(ours.position)) for pool in answers.pools(given)]
-    return ProblemDetail(runs=in_runs, answers=shared, metadata=ours.metadata or {})
+    return ProblemDetail(
+        runs=in_runs, answers=shared, metadata=ours.metadata or {}, images=ours.images or []
+    )
 
 
 def token_curve(db: sa.Connection, run: Run, limits: Sequence[int] = ()) -> TokenCurve:

@@ -81,7 +81,7 @@ def exported(summary: Summary, attempts: Iterable[Attempt]) -> Results:
     for attempt in attempts:
         id_ = attempt.problem_id
         if (problem := found.get(id_)) is None:
-            digest = schema.digest(attempt.problem)
+            digest = schema.digest(attempt.problem, attempt.images)
             text = None if IMAGES_LEFT_OUT in attempt.metadata else digest
             marks = text, clusters.name_of(attempt.metadata.get(CLUSTER))
             problem = Scored(len(found), id_, digest, marks, attempt.answer, Outcomes(), 0)

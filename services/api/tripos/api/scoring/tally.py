@@ -157,7 +157,6 @@ def _count_outcome(tally: Counter[str], row: Mapping[Any, Any]) -> None:
             tally["partial_squares"] += round(row["score"] ** 2 * SCALE)
         tally[f"count:{row['final']}"] += 1
         tally["accepted"] += row["graded"] == 1
-        tally["cut_off_correct"] += row["ending"] == "truncated" and row["final"] == "correct"
         tally["approximate"] += bool(row["approximate"]) and row["final"] == "correct"
         tally["to_review"] += bool(row["to_review"])
         tally["changed"] += bool(row["changed"])
@@ -165,7 +164,8 @@ def _count_outcome(tally: Counter[str], row: Mapping[Any, Any]) -> None:
 
 def _count_usage(tally: Counter[str], usage: Mapping[str, Any], *, solved: bool) -> None:
     for name, amount in usage.items():
-        tally[f"usage:{name}"] += round(amount * SCALE) if name in ("cost", "seconds") else amount
+        is_fraction = name.endswith(("cost", "seconds"))
+        tally[f"usage:{name}"] += round(amount * SCALE) if is_fraction else amount
     tally["priced"] += "cost" in usage
     if solved:
         seconds = usage.get("seconds", 0)

@@ -32,11 +32,6 @@ def of(run: Run, audit: AuditReport | None) -> Iterator[str]:
             "reasoning, which is never judged. The likely cause is the server's reasoning parser: "
             "check that it is the one for this model, and that it agrees with the chat template."
         )
-    if scored := run.tally.get("cut_off_correct"):
-        yield (
-            f"{scored:,} of the {run.tally['ending:truncated']:,} replies that were cut off at the "
-            "token limit scored as correct, perhaps for a draft. With --cut-off wrong, none does."
-        )
     if run.gate and run.gate.outcome in ("worse", "not_worse") and run.counts.pending:
         yield (
             "The run stopped when its comparison was settled, which tends to overstate the "

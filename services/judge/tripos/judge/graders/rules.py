@@ -18,6 +18,7 @@ def grade(submission: Submission) -> Grade:
             voting=submission.voting,
             tolerance=settings.tolerance,
             cut_off=submission.item.cut_off,
+            past_thinking=submission.item.past_thinking,
         )
     except Exception as error:
         # One strange response must not stop a batch or a training run, nor count as wrong.

@@ -6,6 +6,7 @@ from tripos.api.db.migrations.format3 import (
     deep_bodies,
     errata,
     identities,
+    images,
     message_parts,
     places,
     scores,
@@ -24,3 +25,4 @@ def upgrade() -> None:
     attempts.upgrade()
     identities.upgrade()
     errata.upgrade()
+    images.upgrade()
