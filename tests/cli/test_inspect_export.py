@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from inspect_ai.log import read_eval_log, write_eval_log
 
+from tests.support.pictures import image
 from tests.support.scripted_model import adds_up, error, says
 from tests.support.terminal import sums, write_rows
 
@@ -70,3 +71,17 @@ def test_inspect_opens_it_and_tripos_reads_back_the_same_scores(tripos, model, e
 
     refused = tripos("export", "sums", "--format", "inspect", "--verdict", "correct")
     assert (refused.status, refused.out) == (2, "") and "whole" in refused.err
+
+
+def test_pictures_go_with_it(tripos):
+    row = {"answer": "7", "response": r"\boxed{7}"}
+    shown = [("Read <image1> aloud.", image("7")), ("", image("8"))]
+    write_rows("seen.jsonl", [row | {"problem": text, "images": [p.url]} for text, p in shown])
+    tripos("run", "seen.jsonl", "--solver", "recorded")
+    Path("log.json").write_text(tripos("export", "seen", "--format", "inspect").out)
+    samples = read_eval_log("log.json").samples
+    assert [sample.input[0].content[0].image for sample in samples] == [p.url for _, p in shown]
+
+    assert tripos("run", "log.json", "--name", "back", "--json").json["accuracy"] == 1
+    back = [(attempt["problem"], attempt["images"]) for attempt in tripos("export", "back").rows]
+    assert back == [(text, [picture.sha256]) for text, picture in shown]

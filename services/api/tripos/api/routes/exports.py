@@ -71,11 +71,7 @@ def export_run(run: RunRef, wanted: Annotated[Export, Query()], api: Api) -> Str
     attempts = api.store.iter_attempts(run, wanted, whole)
     if kind == "chat":
         attempts = training.examples(attempts)
-
-    def image_url(sha256: str) -> str:
-        with api.store.read() as db:
-            return images.load(db, [sha256])[sha256].url
-
+    image_url = partial(_image_url, api)
     formats: dict[str, tuple[Callable[[Iterable[Attempt]], Iterator[str]], str]] = {
         "jsonl": (json_lines, "jsonl"),
         "csv": (_csv_lines, "csv"),
@@ -96,10 +92,15 @@ def _inspect_log(summary: Summary, wanted: Export, api: Api) -> StreamingRespons
         raise InputError("A log for Inspect holds the run's score, so it is exported whole.")
     attempts = api.store.iter_attempts(summary.id, wanted, wanted.transcripts)
     return StreamingResponse(
-        chunks(inspect_log.pieces(summary, attempts)),
+        chunks(inspect_log.pieces(summary, attempts, partial(_image_url, api))),
         media_type="application/json",
         headers=_saved_as(inspect_log.file_name(summary)),
     )
+
+
+def _image_url(api: Api, sha256: str) -> str:
+    with api.store.read() as db:
+        return images.load(db, [sha256])[sha256].url
 
 
 def _saved_as(name: str) -> dict[str, str]:

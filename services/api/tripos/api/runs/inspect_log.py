@@ -1,7 +1,7 @@
 """A run as a JSON log of Inspect AI, in version 2 of its format."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from tripos.schema.attempts import Attempt
@@ -17,12 +17,14 @@ _STOP_REASONS = {"truncated": "max_tokens", "context_overflow": "model_length"}
 _CONFIG = ("temperature", "top_p", "max_tokens", "extra_body")
 
 
-def pieces(summary: Summary, attempts: Iterable[Attempt]) -> Iterator[str]:
+def pieces(
+    summary: Summary, attempts: Iterable[Attempt], image_url: Callable[[str], str]
+) -> Iterator[str]:
     """The samples come last, so that neither this nor a reader holds them all."""
     yield json.dumps(_header(summary)).removesuffix("}") + ', "samples": [\n'
     ended = (attempt for attempt in attempts if attempt.status in ("judged", "failed"))
     for at, attempt in enumerate(ended):
-        yield ",\n" * bool(at) + json.dumps(_sample(summary, attempt))
+        yield ",\n" * bool(at) + json.dumps(_sample(summary, attempt, image_url))
     yield "\n]}\n"
 
 
@@ -71,14 +73,22 @@ def _header(summary: Summary) -> Json:
     }
 
 
-def _sample(summary: Summary, attempt: Attempt) -> Json:
+def _input(attempt: Attempt, image_url: Callable[[str], str]) -> str | list[Json]:
+    """The text keeps its marks, such as `<image1>`, so that the problem reads back as it was."""
+    if not attempt.images:
+        return attempt.problem
+    pictures = [{"type": "image", "image": image_url(each)} for each in attempt.images]
+    return [{"role": "user", "content": [*pictures, {"type": "text", "text": attempt.problem}]}]
+
+
+def _sample(summary: Summary, attempt: Attempt, image_url: Callable[[str], str]) -> Json:
     model, usage = _model(summary), _usage(attempt.usage)
     key = attempt.answer_key.model_dump(mode="json", exclude_defaults=True)
     labels = attempt.model_dump(include={"subject", "level"}, exclude_none=True)
     sample: Json = {
         "id": attempt.problem_id,
         "epoch": attempt.repeat + 1,
-        "input": attempt.problem,
+        "input": _input(attempt, image_url),
         "target": attempt.answer_key.any_of or attempt.answer,
         "messages": list(_messages(attempt.messages)),
         "output": {"model": model, "choices": [], "usage": usage},
