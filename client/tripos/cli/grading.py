@@ -62,7 +62,7 @@ def grade(
     def sent() -> Iterator[GradeItem]:
         for item in chain(first, rows):
             waiting.append(item.metadata)
-            if judging.judge in graders.BUILT_IN:  # They read no other metadata.
+            if judging.grader.final_answers:  # Such a grader reads no other metadata.
                 item.metadata = {ERROR: item.metadata[ERROR]} if ERROR in item.metadata else {}
             yield item
 

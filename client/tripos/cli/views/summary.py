@@ -46,7 +46,8 @@ def show_summary(summary: Summary) -> None:
 
 
 def describe(settings: RunSettings) -> str:
-    judge = settings.judge + (f" with {settings.judge_model}" if settings.judge_model else "")
+    jury = " and ".join(settings.judge_models)
+    judge = f"{settings.judge} with {jury}" if jury else settings.judge
     solving = f"Model {settings.model}, solver" if settings.model else "Solver"
     return f"{solving} {settings.solver}, judge {judge}{' (strict)' if settings.strict else ''}."
 

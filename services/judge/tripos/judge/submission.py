@@ -87,13 +87,10 @@ class Submission:
     @cached_property
     def answer(self) -> str | None:
         """The final answer that the rules find in the response."""
-        return rules.judge(
-            self.response,
-            "0",
-            self.problem,
-            cut_off=self.item.cut_off,
-            past_thinking=self.item.past_thinking,
-        ).verdict.extracted
+        item = self.item
+        return rules.final_answer(
+            self.response, self.problem, cut_off=item.cut_off, past_thinking=item.past_thinking
+        )
 
     @property
     def judge_models(self) -> Sequence[str]:
