@@ -155,7 +155,7 @@ def test_recorded_responses_need_their_pictures_only_for_a_judge_model(tmp_path)
     items = load_grade_items(str(file))
     assert [(item.images, item.answer) for item in items] == [([], "1"), ([], "2")]
     items = load_grade_items(str(file), settings={"judge_model": "m"})
-    assert [(item.images, item.answer) for item in items] == [([ONE], "1"), ([], None)]
+    assert [(item.images, bool(item.error)) for item in items] == [([ONE], False), ([], True)]
 
 
 def test_only_the_chosen_problems_pictures_are_opened(tmp_path):

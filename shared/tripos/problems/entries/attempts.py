@@ -20,8 +20,8 @@ def read(cells: MappedRow) -> None:
     for column in cells.columns.get("response", ())[:1]:
         if column.partition(".")[0] in row or column in row:
             found = recorded(_unlisted(cells.take(column))) or recorded(None)
-    is_silent = "response" in cells.columns and not any(each.text for each in (*several, *found))
-    if is_silent and (error := _error(row.get("error"))):
+    error = _error(row["error"]) if "error" in row and "response" in cells.columns else None
+    if error and not any(each.text for each in (*several, *found)):
         several, found = [], [Recorded("", error=error)]
     if several or found:
         _keep(entry, several or found, is_list=bool(several))
@@ -57,6 +57,8 @@ def _keep(entry: Entry, found: list[Recorded], *, is_list: bool) -> None:
         entry.responses = texts
     else:
         entry.response = texts[0]
+    if len(found) == 1 and found[0] == Recorded(texts[0]):
+        return
     if any(len(each.text) > most for each in found):
         entry.doubts["long response"] = f"only a response's last {most:,} characters are kept"
     if any(each.is_unknown_object for each in found):

@@ -36,12 +36,12 @@ def _items(rows: Iterable[Row], reading: Reading, name: str) -> Iterator[GradeIt
     for position, entry in enumerate(entries, 1):
         faults = [*entry.faults.values(), *entry.lacks.values()]
         key, images = entry.answer_key, list[Image]()
+        unusable = entry.faults.get("row")
         if entry.pictures and reading.needs.judge_sees_pictures(key):
             try:
                 images = reading.pictures.load(entry.pictures)
             except BadPicture as error:
-                key = {}
-                faults.append(error.cause)
+                faults.append(unusable := error.cause)
             reading.pictures.forget()
         if not entry.recorded and "row" not in entry.faults:
             mark_unanswered(entry)
@@ -50,7 +50,7 @@ def _items(rows: Iterable[Row], reading: Reading, name: str) -> Iterator[GradeIt
             asked = hash((entry.problem, entry.answer or entry.solution))
             collection = (
                 entry.part,
-                *(str(entry.metadata.get(c)) for c in ids.collections(entry.metadata)),
+                *(str(entry.metadata.get(c)) for c in ids.collections(tuple(entry.metadata))),
             )
             if seen.setdefault((*collection, str(label)), asked) != asked:
                 faults.append(f"duplicate id {label!r}")
@@ -67,7 +67,7 @@ def _items(rows: Iterable[Row], reading: Reading, name: str) -> Iterator[GradeIt
                 images=images,
                 **key,
                 response=response,
-                error=failure(metadata),
+                error=unusable or failure(metadata),
                 cut_off=is_cut_off(metadata),
                 past_thinking=is_past_thinking(metadata),
                 metadata=metadata,

@@ -1,7 +1,8 @@
 """An id for each problem that no other has. The problems are a table of `problems.py`'s."""
 
 import sqlite3
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
+from functools import lru_cache
 
 from tripos.problems.entries.faults import Faults
 from tripos.problems.fields import plain
@@ -29,7 +30,7 @@ def make_unique(
     if _exists(db, "SELECT 1 FROM problems GROUP BY label HAVING min(part) < max(part)"):
         _prefix(db, "part")
     db.create_function("value_in", 2, value_in)
-    likely = collections(columns)
+    likely = collections(tuple(columns))
     for column in [*likely, *(name for name in columns if name not in likely)][:_COLUMNS_TRIED]:
         if _restarts_with(db, column, is_likely=column in likely):
             _prefix(db, "(SELECT name FROM collections c WHERE c.n = problems.n)")
@@ -44,7 +45,8 @@ def make_unique(
     db.execute(f"DELETE FROM problems WHERE n IN (SELECT p.n {later})")
 
 
-def collections(columns: Iterable[str]) -> list[str]:
+@lru_cache(32)
+def collections(columns: tuple[str, ...]) -> list[str]:
     """Those that may say which collection a row is from, the likeliest first."""
     found = [name for name in columns if plain(name) in _COLLECTIONS]
     return sorted(found, key=lambda name: _COLLECTIONS.index(plain(name)))
