@@ -160,7 +160,8 @@ def test_grade_gives_every_row_a_verdict_in_order(tripos):
         file.write('{broken\n{"id": "x", "answer": "3", "response": null}\n')
     graded = tripos("grade", "rows.jsonl")
     assert graded.status == 0
-    assert [row["verdict"] for row in graded.rows] == ["correct", "undecided", "incorrect"]
+    assert [row["verdict"] for row in graded.rows] == ["correct", "undecided", "undecided"]
+    assert "no response was recorded" in graded.rows[2]["reason"]
     assert (graded.rows[0]["id"], graded.rows[2]["id"]) == (7, "x")
     assert "Warning" in graded.err
     assert not Path("Results").exists()

@@ -84,7 +84,7 @@ def judgement(loaded: Loaded, submission: Submission, given: object) -> Judgemen
 def _without_grader(loaded: Loaded, submission: Submission) -> Grade | None:
     """A run is refused for a problem that does not suit its grader. `grade` goes row by row."""
     if error := submission.item.error:
-        return Grade(None, f"The attempt failed, so there is nothing to grade: {error}.")
+        return Grade(None, f"This cannot be graded: {error}.")
     if cause := submission.metadata.get(ERROR):
         return Grade(None, f"There is no response to grade: {cause}.")
     about = loaded.name, loaded.traits, submission.key

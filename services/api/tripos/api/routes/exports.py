@@ -129,12 +129,18 @@ def json_lines(attempts: Iterable[Attempt]) -> Iterator[str]:
 
 
 def _csv_lines(attempts: Iterable[Attempt]) -> Iterator[str]:
-    yield _csv_line([*_COLUMNS, *_USAGE, "metadata", "score"])
+    yield _csv_line([*_COLUMNS, *_USAGE, "metadata", "score", "answer_key", "images"])
     for attempt in attempts:
         values = [getattr(attempt, name) for name in _COLUMNS]
         values += [getattr(attempt.usage, name) for name in _USAGE]
-        metadata = json.dumps(attempt.metadata, ensure_ascii=False) if attempt.metadata else ""
-        yield _csv_line([*values, metadata, attempt.score])
+        key = attempt.answer_key.model_dump(mode="json", exclude_defaults=True)
+        if key.keys() == {"answer"} or key.keys() == {"solution"}:
+            key = {}  # The column `answer` has it all.
+        metadata, *rest = (
+            json.dumps(value, ensure_ascii=False) if value else ""
+            for value in (attempt.metadata, key, attempt.images)
+        )
+        yield _csv_line([*values, metadata, attempt.score, *rest])
 
 
 def _csv_line(values: Iterable[object]) -> str:
