@@ -7,6 +7,7 @@ import socket
 import struct
 import time
 import uuid
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tripos.runtime.settings import Settings
@@ -15,6 +16,7 @@ from tripos.sandbox.engine import Engine, explain, in_thread
 from tripos.sandbox.guest import protocol
 from tripos.sandbox.images import prepare_image
 from tripos.sandbox.instance import ENVIRONMENT, GUEST, Channel, guest_config
+from tripos.sandbox.mounts import read_only_mounts
 from tripos.sandbox.pool import Pool, most_at_once
 
 LABEL = "tripos.sandbox"
@@ -32,14 +34,17 @@ _FRAME = struct.Struct("!BxxxI")
 _STANDARD_OUTPUT = 1
 
 
-async def container_pool(settings: Settings) -> Pool:
+async def container_pool(settings: Settings, toolchain: Sequence[str] = ()) -> Pool:
     engine = await in_thread(Engine)
     image, identity = await in_thread(lambda: prepare_image(engine, settings))
     await in_thread(lambda: _remove_unstarted(engine))
-    config = guest_config("docker", _FOLDER, settings, engine.cores)
+    mounts = await in_thread(lambda: read_only_mounts(engine, toolchain))
+    inside = [mount["Target"] for mount in mounts]
+    config = guest_config("docker", _FOLDER, settings, engine.cores, inside)
     config["cores"] = min(engine.cores, _CORES_EACH)
     size = settings.sandbox_pool
     single = _specification(engine, image, settings, _limits_of_one(config))
+    single["host_config"]["Mounts"] = mounts
     shared = _specification(
         engine, image, settings, _limits_of_many(config, most_at_once(size, engine.cores))
     )

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import json
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -33,6 +33,14 @@ SILENT_SECONDS = 120
 
 class Starved(SandboxError):
     """Trying again would only add to the load."""
+
+
+class Snippet(NamedTuple):
+    code: str
+    language: Language
+    timeout: float
+    bare: bool = False
+    """It is given one file and gives one back, in place of a packed folder."""
 
 
 class Frame(NamedTuple):
@@ -67,7 +75,9 @@ class Channel(Protocol):
 Launcher = Callable[[], Awaitable[Channel]]
 
 
-def guest_config(backend: str, parent: str, settings: Settings, cores: int) -> protocol.Config:
+def guest_config(
+    backend: str, parent: str, settings: Settings, cores: int, toolchain: Sequence[str] = ()
+) -> protocol.Config:
     return protocol.Config(
         backend=backend,
         parent=parent,
@@ -79,6 +89,7 @@ def guest_config(backend: str, parent: str, settings: Settings, cores: int) -> p
         site="",
         # An installed Tripos lies among the libraries, with the answers to its demo.
         hidden=[os.path.realpath(settings.home), str(GUEST.resolve().parents[1] / "problems")],
+        toolchain=list(toolchain),
         landlock=protocol.NEWEST_LANDLOCK,
     )
 
@@ -108,11 +119,8 @@ class Instance:
             if wait:
                 self.warm.add(flavour)
 
-    async def run(
-        self, code: str, language: Language, flavour: str, timeout: float, folder: bytes
-    ) -> tuple[Execution, bytes]:
-        request = {"code": code, "language": language, "flavour": flavour, "timeout": timeout}
-        reply = await self._ask(protocol.encode(request, folder))
+    async def run(self, snippet: Snippet, flavour: str, folder: bytes) -> tuple[Execution, bytes]:
+        reply = await self._ask(protocol.encode({**snippet._asdict(), "flavour": flavour}, folder))
         return execution_of(reply), reply.folder
 
     async def send(self, message: dict[str, Any], folder: bytes) -> None:

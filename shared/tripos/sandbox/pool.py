@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 
 from tripos.sandbox.base import Execution, Language, SandboxError, Workspace
 from tripos.sandbox.guest.protocol import Config
-from tripos.sandbox.instance import RETRY_DELAYS, Instance, Launcher, Starved
+from tripos.sandbox.instance import RETRY_DELAYS, Instance, Launcher, Snippet, Starved
 from tripos.sandbox.sessions import Session, SharedSandboxes
 
 log = logging.getLogger(__name__)
@@ -64,7 +64,8 @@ class Pool:
         self.versions.update(instance.versions)
         self._hosts.capacity = instance.room_for_sessions
         await instance.warm_up("plain")
-        await instance.warm_up("symbolic", wait=False)
+        if not self.config["toolchain"]:
+            await instance.warm_up("symbolic", wait=False)
         self._idle.append(instance)
 
     async def close(self) -> None:
@@ -81,26 +82,29 @@ class Pool:
             with tempfile.SpooledTemporaryFile(_FOLDER_BYTES_IN_MEMORY) as store:
                 yield _Workspace(self, timeout, store)
 
-    async def run(
-        self, code: str, language: Language, timeout: float, folder: bytes
-    ) -> tuple[Execution, bytes]:
+    async def convert(self, code: str, timeout: float, data: bytes) -> tuple[Execution, bytes]:
+        """Run Python in a folder that holds `data` as `input`. Of all that it does, only its file
+        `output` comes back, so it can leave nothing for a later step to stumble on."""
+        return await self.run(Snippet(code, "python", timeout, bare=True), data)
+
+    async def run(self, snippet: Snippet, folder: bytes) -> tuple[Execution, bytes]:
         """Safe to retry, because all that a snippet changes is the folder that comes back."""
         fresh = False
         for delay in RETRY_DELAYS:
             try:
-                return await self._run_once(code, language, timeout, folder, fresh)
+                return await self._run_once(snippet, folder, fresh)
             except SandboxError as error:
                 if self._closed or isinstance(error, Starved):
                     raise
                 log.warning("%s (trying another)", error)
             fresh = True
             await asyncio.sleep(delay)
-        return await self._run_once(code, language, timeout, folder, fresh)
+        return await self._run_once(snippet, folder, fresh)
 
     async def _run_once(
-        self, code: str, language: Language, timeout: float, folder: bytes, fresh: bool
+        self, snippet: Snippet, folder: bytes, fresh: bool
     ) -> tuple[Execution, bytes]:
-        flavour = flavour_of(code, language)
+        flavour = flavour_of(snippet.code, snippet.language)
         async with self._turn() as starting:
             instance = self._take_idle(flavour)
             if instance and fresh:  # What broke one, such as an engine's restart, breaks all.
@@ -110,7 +114,7 @@ class Pool:
             with self._discarding_on_failure(instance):
                 await instance.warm_up(flavour)
                 starting()
-                result = await instance.run(code, language, flavour, timeout, folder)
+                result = await instance.run(snippet, flavour, folder)
             self._idle.append(instance)
             return result
 
@@ -172,7 +176,7 @@ class _Workspace:
         async with self._lock:
             self._store.seek(0)
             before = self._store.read()
-            execution, after = await self._pool.run(code, language, self._timeout, before)
+            execution, after = await self._pool.run(Snippet(code, language, self._timeout), before)
             if after != before:
                 try:
                     self._store.seek(0)

@@ -6,6 +6,7 @@ import os
 import site
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from tripos.runtime.settings import Settings
@@ -19,7 +20,7 @@ from tripos.sandbox.pool import Pool
 _EXIT_SECONDS = 3
 
 
-async def process_pool(backend: str, settings: Settings) -> Pool:
+async def process_pool(backend: str, settings: Settings, toolchain: Sequence[str] = ()) -> Pool:
     if backend == "local" and sys.platform != "linux":
         raise SandboxError("The local sandbox needs Linux.")
     if not hasattr(os, "fork"):
@@ -30,7 +31,7 @@ async def process_pool(backend: str, settings: Settings) -> Pool:
         raise SandboxError("The sandbox needs a folder to write in: set TMPDIR.") from error
     requirements = settings.sandbox_requirements
     packages = [str(await install_packages(requirements))] if requirements else []
-    config = guest_config(backend, parent, settings, os.cpu_count() or 1)
+    config = guest_config(backend, parent, settings, os.cpu_count() or 1, toolchain)
     config["cores"] = _usable_cores()
     launch = launcher(backend, [sys.executable], packages)
     return Pool(launch, config, settings.sandbox_pool, config["cores"])

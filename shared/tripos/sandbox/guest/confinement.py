@@ -31,14 +31,14 @@ class Unconfined:
     """
 
     def __init__(self, config: Config) -> None:
-        self._memory = config["memory_mb"] * 2**20
+        self._memory, self._toolchain = config["memory_mb"] * 2**20, config["toolchain"]
 
     def prepare(self, folder: str) -> None:
         """In a warm process, once it has imported its libraries, or in a session's."""
         _limit(resource.RLIMIT_CORE, 0)
         _limit(resource.RLIMIT_FSIZE, DISK_BYTES)
         _limit(resource.RLIMIT_NOFILE, 1024)
-        if pages := processes.mapped_pages():
+        if not self._toolchain and (pages := processes.mapped_pages()):
             _limit(resource.RLIMIT_AS, pages * resource.getpagesize() + self._memory)
 
     def enter(self, supervisor: socket.socket) -> None:
@@ -84,7 +84,8 @@ class Local(Unconfined):
         self._readable, self._hidden = self._find_readable(config), config["hidden"]
         self._capset = table.numbers["capset"]
         # Under sudo, Python may be in another user's home. Landlock still rules what is read.
-        private = os.geteuid() == 0 and any(map(_in_private_folder, (sys.prefix, sys.base_prefix)))
+        programs = (sys.prefix, sys.base_prefix, *self._toolchain)
+        private = os.geteuid() == 0 and any(map(_in_private_folder, programs))
         self._capabilities = _READ_ANY_FILE if private else 0
         self._allowed = seccomp.allow_list(
             table, unix_sockets=version >= landlock.RULES_UNIX_SOCKETS, in_container=False
@@ -95,7 +96,7 @@ class Local(Unconfined):
         libraries = landlock.libraries()
         roots = tuple(f"{path}/" for path in libraries)
         sys.path[:] = [path for path in sys.path if f"{os.path.realpath(path)}/".startswith(roots)]
-        return libraries
+        return [*libraries, *self._toolchain]
 
     def prepare(self, folder: str) -> None:
         super().prepare(folder)

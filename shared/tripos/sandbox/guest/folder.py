@@ -9,7 +9,7 @@ import stat
 import zlib
 from collections.abc import Iterator
 
-from .protocol import CARRIED_BYTES, DISK_BYTES, DISK_ENTRIES, SCRIPTS
+from .protocol import CARRIED_BYTES, DISK_BYTES, DISK_ENTRIES, INPUT, OUTPUT, SCRIPTS
 
 _LONGEST_PATH = 1000
 
@@ -89,6 +89,23 @@ def pack(root: str) -> tuple[bytes, list[str]]:
             continue
         kept.append((name, mode, status.st_mtime, data))
     return (zlib.compress(marshal.dumps(kept), 1) if kept else b""), dropped
+
+
+def write_input(root: str, data: bytes) -> None:
+    with open(f"{root}/{INPUT}", "xb") as file:
+        file.write(data)
+
+
+def read_output(root: str) -> bytes:
+    """Once the snippet's processes are dead. Empty unless it is a plain file that fits."""
+    os.chmod(root, 0o700)
+    path = f"{root}/{OUTPUT}"
+    with contextlib.suppress(OSError):
+        status = os.lstat(path)
+        if stat.S_ISREG(status.st_mode) and status.st_size <= CARRIED_BYTES:
+            with open(path, "rb") as file:
+                return file.read()
+    return b""
 
 
 def write_script(root: str, language: str, code: str) -> None:

@@ -15,6 +15,8 @@ HEADER = struct.Struct("!II")
 FLAVOURS = ("plain", "symbolic", "numeric")
 """What a warm process has imported. A fork costs more the more that is, so there are three."""
 SCRIPTS = {"python": "snippet.py", "sh": "snippet.sh"}
+INPUT, OUTPUT = "input", "output"
+"""The files that a `bare` request and its reply carry, in place of a packed folder."""
 
 DISK_BYTES = 64 * 2**20
 DISK_ENTRIES = 10_000
@@ -44,6 +46,9 @@ class Config(TypedDict):
     """The source of `site/sitecustomize.py`, for a container whose sessions share /dev/shm."""
     hidden: list[str]
     """Paths to keep unreadable even if they lie among the libraries."""
+    toolchain: list[str]
+    """The folders of a compiler that snippets may run. It maps gigabytes of them, so the memory
+    limit then counts only what is not a file."""
     landlock: int
     """The newest version of Landlock's interface to use."""
 

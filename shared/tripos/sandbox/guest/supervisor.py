@@ -90,7 +90,7 @@ def _serve_one(streams: Streams, zygotes: dict[str, Zygote], config: Config, roo
             zygote.await_ready(worker)
         streams.send({"warm": request["wait"]})
         return
-    folder.unpack(root, packed)
+    (folder.write_input if request["bare"] else folder.unpack)(root, packed)
     folder.write_script(root, request["language"], request["code"])
     watch = Watch(zygote, config, root, request["timeout"], lambda: streams.send({}))
     output, theirs = os.pipe()
@@ -98,7 +98,7 @@ def _serve_one(streams: Streams, zygotes: dict[str, Zygote], config: Config, roo
     os.close(theirs)
     watch.follow(output, worker)
     os.close(output)
-    packed, dropped = folder.pack(root)
+    packed, dropped = (folder.read_output(root), []) if request["bare"] else folder.pack(root)
     watch.note_dropped(dropped)
     streams.send(watch.reply(), packed)
     folder.empty(root)

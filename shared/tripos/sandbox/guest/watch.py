@@ -179,7 +179,11 @@ class Watch:
         if self._crowded >= _CROWDED_TICKS:
             return self._too_many()
         memory = self._config["memory_mb"]
-        if len(pids) > 1 and processes.exceed_memory(pids, memory * 2**20):
+        if self._config["toolchain"]:
+            is_over = sum(map(processes.own_bytes, pids)) > memory * 2**20
+        else:
+            is_over = len(pids) > 1 and processes.exceed_memory(pids, memory * 2**20)
+        if is_over:
             return _KILLED, f"Stopped: memory is limited to {memory} MB for all processes together."
         return self._disk_full(pids)
 
