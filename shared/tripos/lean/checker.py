@@ -65,6 +65,10 @@ class Lean:
         if not (await asyncio.shield(self._trials[imports])).is_done:
             await self._terms_of(statement)
 
+    async def prepare(self, statement: str) -> None:
+        """Compile it ahead of its first proof. Raises `BadStatement`."""
+        await self._terms_of(statement)
+
     async def check(self, statement: str, code: str) -> Outcome:
         """Raises `BadStatement`, or `SandboxError` for a fault of ours."""
         steps, terms = await self._steps(), await self._terms_of(statement)

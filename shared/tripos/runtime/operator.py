@@ -48,6 +48,9 @@ class WorkerOptions(BaseModel):
     sandbox_requirements: Annotated[Path | None, Option("--requirements")] = Field(
         None, description="A pip requirements file of more packages for the model's code."
     )
+    lean_project: Path | None = Field(
+        None, description="A built Lake project, such as one with Mathlib, for proofs in Lean."
+    )
 
 
 class EndpointOptions(BaseModel):

@@ -41,3 +41,8 @@ class Settings(BaseSettings, WorkerOptions):
     sandbox_pool: int | None = Field(None, ge=1)
     """Snippets that may run at once in one worker. The default follows the number of cores."""
     sandbox_memory_mb: int = Field(2048, ge=128)
+
+    lean_timeout: float = Field(120, gt=0)
+    """Seconds to compile one proof, and as many for the kernel to check it."""
+    lean_memory_mb: int = Field(8192, ge=512)
+    """For one proof. The libraries that Lean maps do not count."""

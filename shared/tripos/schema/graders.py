@@ -51,6 +51,9 @@ BUILT_IN = {
         ("solution", "rubric"), "required", controls="proofs", instruction="proof", solver="direct"
     ),
     RECORDED: Traits(model="never"),
+    "lean": Traits(
+        ("formal_statement",), "never", has_check=True, instruction="lean", solver="lean"
+    ),
     "checker": Traits(("checker",), "never", has_check=True),
 }
 BY_FIELD = {"formal_statement": "lean", "checker": "checker", "rubric": "rubric"}

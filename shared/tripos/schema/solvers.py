@@ -18,6 +18,7 @@ class Traits:
     needs_model: bool | None = None
     """None if the solver has not said: it gets the default model, and may run without one."""
     runs_code: bool = True
+    runs_lean: bool = False
     takes_shots: bool = False
     takes_verifier: bool = False
     max_turns: int | None = None
@@ -38,6 +39,7 @@ BUILT_IN = {
     "cumulative": _NO_CODE,
     "best-of-n": replace(_NO_CODE, takes_verifier=True, max_turns=None, best_of=4),
     "self-verify": replace(_NO_CODE, takes_verifier=True),
+    "lean": replace(_NO_CODE, runs_lean=True),
     RECORDED: Traits(needs_model=False, runs_code=False, max_turns=USUAL_TURNS),
 }
 

@@ -10,6 +10,7 @@ from pydantic import JsonValue
 from tripos.broker import progress
 from tripos.judge.submission import Messages, NoReply
 from tripos.judge.verdicts import digest, shorten
+from tripos.lean import Lean
 from tripos.models import ContextOverflow, ModelError, Models, ModelUnavailable
 from tripos.sandbox.base import Sandbox, SandboxError
 from tripos.schema.errors import TriposError
@@ -37,6 +38,7 @@ class Calls:
         judge_models: Sequence[str],
         models: Callable[[], Models],
         sandbox: Callable[[], Awaitable[Sandbox]],
+        lean: Lean,
         prices: Callable[[str], Prices | None],
     ) -> None:
         self.judge_models, self.controls = judge_models, job.controls
@@ -45,6 +47,7 @@ class Calls:
         self.blocked: TriposError | None = None
         """A fault that no grade may rest on, even if the grader catches it."""
         self._job, self._models, self._sandbox, self._prices = job, models, sandbox, prices
+        self._lean = lean
         self._sampling = job.judging.judge_sampling or Sampling()
         # Several samples at a temperature of 0 would be one opinion, paid for several times.
         if self._sampling.temperature is None and job.judging.judge_samples == 1:
@@ -69,6 +72,14 @@ class Calls:
         except SandboxError as error:
             self.blocked = error
             raise
+
+    async def lean(self) -> Lean:
+        try:
+            await self._lean.version()
+        except SandboxError as error:
+            self.blocked = error
+            raise
+        return self._lean
 
     async def _call(
         self, question: str, model: str, messages: Messages, schema: Mapping[str, Any] | None

@@ -12,6 +12,7 @@ from tripos.judge.model import jury
 from tripos.judge.model.controls import Control
 from tripos.judge.registry import Registry, controls_of
 from tripos.judge.submission import Grade, NoReply, Submission
+from tripos.lean import Lean
 from tripos.models import Endpoints, ModelError, Models, ModelUnavailable
 from tripos.models.endpoints import NO_MODEL
 from tripos.sandbox.base import SandboxError
@@ -33,10 +34,11 @@ class Judge:
         endpoints: Callable[[], Endpoints],
         models: Callable[[], Models],
         sandbox: LazySandbox,
+        lean: Lean,
         default_model: str | None = None,
     ) -> None:
         self._registry, self._endpoints, self._models = registry, endpoints, models
-        self._sandbox, self._default_model = sandbox, default_model
+        self._sandbox, self._lean, self._default_model = sandbox, lean, default_model
 
     async def do(self, job: JudgeJob, *, voting: bool = True) -> Judged | Failed | Blocked:
         try:
@@ -44,7 +46,8 @@ class Judge:
             names = self._judge_models(job)
         except InputError as error:
             return Blocked(reason=str(error))
-        calls = Calls(job, names, self._models, self._sandbox.get, partial(self._prices, job))
+        prices = partial(self._prices, job)
+        calls = Calls(job, names, self._models, self._sandbox.get, self._lean, prices)
         outcome: Judged | Failed
         try:
             if job.task == "check":

@@ -9,6 +9,7 @@ from itertools import chain, islice
 
 from tripos.judge.jobs import Judge
 from tripos.judge.registry import Registry
+from tripos.lean import Lean
 from tripos.models import Endpoints, Models
 from tripos.runtime.settings import Settings
 from tripos.sandbox.lazy import LazySandbox
@@ -35,14 +36,14 @@ def grade_stream(
     settings, rows = given or Settings(), iter(items)
     first = list(islice(rows, _LOOK_AHEAD))
     held, slots = AsyncExitStack(), asyncio.Semaphore(settings.concurrency)
-    sandbox = LazySandbox(settings)
-    held.push_async_exit(sandbox)
+    sandbox = held.push_async_exit(LazySandbox(settings))
+    lean = held.push_async_exit(Lean(settings))
 
     @cache
     def models() -> Models:
         return held.push_async_exit(Models(endpoints(), settings))
 
-    judge = Judge(registry, endpoints, models, sandbox, settings.model)
+    judge = Judge(registry, endpoints, models, sandbox, lean, settings.model)
     blank = JudgeJob(ticket=Ticket(job="grade"), items=[], judging=judging)
 
     async def do(**fields: object) -> Judged:

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from tripos.broker.base import Broker, Handler
 from tripos.judge.jobs import Judge
 from tripos.judge.registry import Registry
+from tripos.lean import Lean
 from tripos.models import Endpoints, Models, Patience
 from tripos.runtime.settings import Settings
 from tripos.sandbox.lazy import LazySandbox
@@ -28,7 +29,8 @@ async def open_judge(
         graders=registry.own_traits(),
     )
     models, sandbox = Models(endpoints, settings, broker, patience), LazySandbox(settings)
-    judge = Judge(registry, lambda: endpoints, lambda: models, sandbox, settings.model)
+    lean = Lean(settings)
+    judge = Judge(registry, lambda: endpoints, lambda: models, sandbox, lean, settings.model)
 
     async def handle(job: Job) -> Outcome:
         assert isinstance(job, JudgeJob)
@@ -36,5 +38,5 @@ async def open_judge(
             item.images = await broker.images.get(hashes)
         return await judge.do(job)
 
-    async with sandbox, models, endpoints.advertised(info):
+    async with sandbox, lean, models, endpoints.advertised(info):
         yield info, handle

@@ -1,6 +1,7 @@
 """One attempt's calls to the model and to the sandbox: counted, capped and never paid for twice."""
 
 import asyncio
+import time
 import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -9,16 +10,18 @@ from dataclasses import replace
 from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 
 from tripos.broker import progress
+from tripos.lean import Lean
 from tripos.models import Completion, ModelError, ModelUnavailable
 from tripos.models.images import urls_in
 from tripos.sandbox.base import Execution, Language, Sandbox, SandboxError, Workspace
-from tripos.schema.errors import TriposError
+from tripos.schema.errors import InputError, TriposError
+from tripos.schema.lean import proof_in, statement_in
 from tripos.schema.fields import storable
 from tripos.schema.jobs import SolveJob
 from tripos.schema.settings import Prices, Sampling
 from tripos.schema.solvers import USUAL_TURNS
 from tripos.schema.usage import Usage
-from tripos.solver.journal import Journal
+from tripos.solver.journal import Journal, Key
 from tripos.solver.prompting import plain_text
 
 T = TypeVar("T")
@@ -84,6 +87,7 @@ class Calls:
         redact: Callable[[str], str],
         *,
         base_model: bool,
+        lean: Lean | None = None,
     ) -> None:
         self.made = 0
         self.most = MOST_CALLS if job.max_turns is None else job.max_turns + 1
@@ -94,6 +98,7 @@ class Calls:
         """Kept here because AutoGen hides it: a team raises `RuntimeError` in its place, and a
         tool hands it to the model as if the model's code had failed."""
         self._job, self._models, self._sandbox, self._base_model = job, models, sandbox, base_model
+        self._lean = lean
         self._journal = Journal(job)
         self._exits = AsyncExitStack()
         self._workspace: Workspace | None = None
@@ -171,7 +176,27 @@ class Calls:
                 self._workspace = await self._exits.enter_async_context(workspace)
             notice = await self._rebuild(self._workspace)
             execution = await self._workspace.run(code, language)
-        execution = replace(execution, output=notice + storable(self.redact(execution.output)))
+        return self._keep(key, replace(execution, output=notice + execution.output))
+
+    async def check_proof(self, text: str) -> Execution:
+        if self.stopped_by:
+            raise self.stopped_by
+        key = self._journal.key(text, "lean", *filter(None, [_path()]))
+        if execution := self._journal.execution(key):
+            return execution
+        if (statement := statement_in(self._job.problem)) is None:
+            raise InputError("There is no proof to check: the problem has no `formal_statement`.")
+        if not self._lean:
+            raise SandboxError("This is a dry run.")
+        started = time.monotonic()
+        async with self._work():
+            outcome = await self._lean.check(statement, proof_in(text, statement) or "")
+        seconds = time.monotonic() - started
+        failed = int(not outcome.is_proved)
+        return self._keep(key, Execution(failed, outcome.message, seconds, outcome.timed_out))
+
+    def _keep(self, key: Key, execution: Execution) -> Execution:
+        execution = replace(execution, output=storable(self.redact(execution.output)))
         usage = Usage(
             executions=1, code_errors=execution.exit_code != 0, code_timeouts=execution.timed_out
         )

@@ -114,6 +114,13 @@ class Chat:
         self._transcript.add_execution(execution)
         return execution
 
+    async def check_proof(self, text: str) -> Execution:
+        """Have Lean check the proof in a reply, as the `lean` grader will. The `exit_code` is 0 if
+        it counts, and otherwise the `output` has Lean's errors."""
+        execution = await self._calls.check_proof(text)
+        self._transcript.add_execution(execution)
+        return execution
+
     def report(self, *executions: Execution, note: str = "") -> str:
         """How code ran, worded for the model as one message, which `note` ends."""
         return self._transcript.report(executions, note)

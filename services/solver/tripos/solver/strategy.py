@@ -18,6 +18,8 @@ class Strategy:
     needs_model: bool | None = field(default=None, kw_only=True)
     """False for an agent that is called elsewhere. If True, a run with no model is refused at
     once. Otherwise it pauses when the strategy first asks for one."""
+    runs_lean: bool = field(default=False, kw_only=True)
+    """Whether it calls `Chat.check_proof`. If so, no model call is paid for until Lean works."""
     takes_shots: bool = field(default=False, kw_only=True)
     """Whether it shows the model the run's worked examples, as `Chat.opening` does."""
     takes_verifier: bool = field(default=False, kw_only=True)

@@ -9,12 +9,14 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from tripos.broker.base import Broker, Handler
+from tripos.lean import BadStatement, Lean
 from tripos.models import Endpoints, Models, Patience
 from tripos.runtime.settings import Settings
 from tripos.sandbox.base import SandboxError
 from tripos.sandbox.lazy import LazySandbox, OpenSandbox
 from tripos.schema.errors import InputError
 from tripos.schema.jobs import Blocked, Job, Outcome, Provenance, SolveJob
+from tripos.schema.lean import statement_in
 from tripos.schema.solvers import DEFAULT, RECORDED, check_api, defaults
 from tripos.schema.status import WorkerInfo
 from tripos.solver import served
@@ -55,7 +57,7 @@ async def open_solver(
         solvers=registry.names,
         traits=registry.own_traits(),
     )
-    sandbox = LazySandbox(settings, open_sandbox)
+    sandbox, lean = LazySandbox(settings, open_sandbox), Lean(settings)
     versions = {package: version(package) for package in ("tripos", "autogen-agentchat")}
 
     async def handle(job: Job) -> Outcome:
@@ -73,6 +75,8 @@ async def open_solver(
                 opened = await sandbox.get()
                 info.sandbox = provenance.sandbox = opened.name
                 provenance.versions |= opened.versions
+            if strategy.runs_lean:
+                provenance.versions["lean"] = await _lean_for(job, lean)
         except (InputError, SandboxError) as error:
             return Blocked(reason=endpoints.redact.error(str(error)))
         images = await broker.images.get(job.images)
@@ -84,11 +88,12 @@ async def open_solver(
             if not job.sampling.stop:
                 provenance.notes.append(_NO_STOP)
         checked = served.Checked(models, job, now)
-        calls = Calls(job, checked, sandbox.get, endpoints.redact.reply, base_model=base_model)
+        redact = endpoints.redact.reply
+        calls = Calls(job, checked, sandbox.get, redact, base_model=base_model, lean=lean)
         return await solve(strategy, job, images, calls, provenance, endpoints.redact.error)
 
     models = Models(endpoints, settings, broker, patience)
-    async with sandbox, models, endpoints.advertised(info):
+    async with sandbox, lean, models, endpoints.advertised(info):
         first = solver or DEFAULT
         traits = registry.traits(first)
         if traits.runs_code:
@@ -107,3 +112,16 @@ async def open_solver(
                     raise
                 log.warning("Solvers that run code cannot be used: %s", error)
         yield info, handle
+
+
+async def _lean_for(job: SolveJob, lean: Lean) -> str:
+    """Its version. The judge has tried the statement, but its Lean may be another."""
+    if (statement := statement_in(job.problem)) is None:
+        raise InputError(
+            f"The solver {job.solver!r} needs problems that have a `formal_statement`."
+        )
+    try:
+        await lean.prepare(statement)
+    except BadStatement as error:
+        raise InputError(f"On a solver worker, a problem {error}") from error
+    return await lean.version()

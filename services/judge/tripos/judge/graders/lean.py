@@ -1,6 +1,7 @@
 """A proof in Lean counts if the kernel accepts it for the problem's own statement."""
 
-from tripos.judge.extract.wrappers import NoAnswer, without_thinking
+from tripos.judge.extract.found import NoAnswer
+from tripos.judge.extract.wrappers import without_thinking
 from tripos.judge.submission import Grade, Submission
 from tripos.lean import BadStatement
 from tripos.schema import lean
