@@ -50,6 +50,9 @@ x-worker-environment: &worker-environment
   TRIPOS_SANDBOX_MEMORY_MB:
   TRIPOS_SANDBOX_POOL:
   TRIPOS_SANDBOX_RUNTIME:
+  TRIPOS_LEAN_PROJECT: ${TRIPOS_LEAN_PROJECT:+/opt/lean-project}
+  TRIPOS_LEAN_MEMORY_MB:
+  TRIPOS_LEAN_TIMEOUT:
 
 x-worker: &worker
   <<: *service
@@ -66,6 +69,9 @@ x-worker: &worker
     - ${DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
     # A folder, because a file that is mounted alone stays as it was when an editor replaces it.
     - ${TRIPOS_CONFIG_DIR:-./config}:/config:ro
+    # Lean and a Lake project, which the workers lend to their sandboxes. Both may be empty.
+    - ${TRIPOS_LEAN_DIR:-lean}:/opt/lean:ro
+    - ${TRIPOS_LEAN_PROJECT:-lean}:/opt/lean-project:ro
   tmpfs: ["/tmp:exec"]
   depends_on:
     redis: { condition: service_healthy }
@@ -125,6 +131,27 @@ services:
     network_mode: none
     restart: "no"
 
+  # With `--profile lean`: installs Lean in a volume, once, and exits. The workers need no restart.
+  lean:
+    profiles: [lean]
+    image: mambaorg/micromamba:2
+    user: root
+    restart: "no"
+    volumes: ["lean:/opt/lean"]
+    environment:
+      VERSION: ${TRIPOS_LEAN_VERSION:-4.33}
+    # The link comes last, so that no worker finds a Lean that is half installed.
+    entrypoint: [bash, -ec]
+    command:
+      - |
+        cd /opt/lean
+        if [ "$$(readlink bin)" != "$$VERSION/bin" ]; then
+          micromamba create --yes --prefix "$$PWD/$$VERSION" --channel conda-forge "lean4=$$VERSION"
+          micromamba clean --all --force-pkgs-dirs --yes
+          ln -sfn "$$VERSION/bin" bin
+        fi
+
 volumes:
+  lean:
   queue:
   results:

@@ -1,6 +1,7 @@
 """The benchmarks, one after another: `python -m benchmarks [--labelled FILE] [--problems FILE]`.
 
-Each also runs alone, as `python -m benchmarks.NAME`. Those that need Redis need `redis-server`.
+Each also runs alone, as `python -m benchmarks.NAME`. Those that need Redis need `redis-server`,
+and `lean` needs Lean.
 """
 
 import argparse
@@ -20,6 +21,7 @@ def main() -> None:
         ["broker"],
         ["sandbox"],
         ["sessions"],
+        ["lean"],
         ["scale"],
         ["reading"],
         ["stored", *problems],

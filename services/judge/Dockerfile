@@ -20,7 +20,7 @@ RUN pip install --no-deps . && rm /usr/local/bin/tripos
 
 WORKDIR /
 COPY shared/entrypoint.sh /
-ENV HOME=/tmp TRIPOS_HEALTH_FILE=/tmp/healthy
+ENV PATH=$PATH:/opt/lean/bin HOME=/tmp TRIPOS_HEALTH_FILE=/tmp/healthy
 HEALTHCHECK --interval=5s --start-period=60s \
     CMD find "$TRIPOS_HEALTH_FILE" -newermt "30 seconds ago" | grep -q .
 ENTRYPOINT ["sh", "/entrypoint.sh"]

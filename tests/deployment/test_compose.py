@@ -11,6 +11,7 @@ import httpx
 import pytest
 
 from tests.support.cluster import sums
+from tests.support.needs import need_lean
 from tests.support.scripted_model import ScriptedModel
 from tests.support.servers import free_port, until
 from tripos.client import Client
@@ -36,6 +37,7 @@ class Project:
             "TRIPOS_CONCURRENCY": "4",
             "TRIPOS_CONFIG_DIR": str(config),
             "TRIPOS_GRADERS": "mine=/config/mine.py:check",
+            "TRIPOS_LEAN_DIR": need_lean(),
         }
 
     def compose(self, command, *, env=None, check=True):
@@ -107,6 +109,14 @@ def test_the_api_serves_its_pages_and_grades(project):
     with Client(project.url) as client:
         [verdict] = client.grade([{"answer": "2\\sqrt{2}", "response": "\\boxed{\\sqrt{8}}"}])
     assert verdict.verdict == "correct"
+
+
+def test_the_judge_lends_its_lean_to_a_container(project):
+    statement = "theorem t (n : Nat) : n < n + 1 := by"
+    items = [{"formal_statement": statement, "response": proof} for proof in ("omega", "sorry")]
+    with Client(project.url) as client:
+        assert [verdict.score for verdict in client.grade(items)] == [1, 0]
+    assert project.compose("config --profiles").stdout.split() == ["lean"]
 
 
 def test_the_judge_runs_a_checker_in_a_container_and_has_the_operators_grader(project):

@@ -24,3 +24,9 @@ def need_docker() -> None:
     how = "install and start Docker, or set DOCKER_HOST"
     if subprocess.run([need("docker", how), "version"], capture_output=True).returncode:
         lacking("a Docker engine", how)
+
+
+def need_lean() -> str:
+    """Its prefix."""
+    lean = need("lean", "conda install -c conda-forge lean4")
+    return subprocess.check_output([lean, "--print-prefix"], text=True).strip()

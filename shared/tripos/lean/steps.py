@@ -70,7 +70,8 @@ class Steps:
         if built.execution.exit_code or not built.output:
             raise SandboxError(
                 f"Lean {self.toolchain.version} cannot build the proof checker in the "
-                f"{self._pool.name} sandbox. Tripos is tested with Lean 4.33. {built.message[-1000:]}"
+                f"{self._pool.name} sandbox. Tripos is tested with Lean 4.33. "
+                + built.message[-1000:]
             )
         self._driver = built.output
         with contextlib.suppress(OSError):
@@ -87,7 +88,9 @@ class Steps:
         archive = io.BytesIO()
         with zipfile.ZipFile(archive, "w") as packed:
             for name, data in given.items():
-                packed.writestr(name, data.encode(errors="replace") if isinstance(data, str) else data)
+                packed.writestr(
+                    name, data.encode(errors="replace") if isinstance(data, str) else data
+                )
         code = f"{_PROGRAM}\nmain({self._pool.config['toolchain']!r}, {arguments!r})\n"
         # Short of memory, the kernel may kill any process. A proof can also kill its own.
         for _ in range(2):

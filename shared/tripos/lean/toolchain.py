@@ -59,7 +59,9 @@ def _libraries(project: Path) -> list[Path]:
             manifest = json.loads(file.read_bytes())
             for package in manifest["packages"]:
                 fetched = Path(manifest["packagesDir"], package["name"].strip("«»"))
-                packages.append(project / package.get("dir", fetched) / (package.get("subDir") or ""))
+                packages.append(
+                    project / package.get("dir", fetched) / (package.get("subDir") or "")
+                )
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise SandboxError(f"Cannot read {file}: {error!r}. Run `lake update`.") from error
     found = [next((p / name for name in _BUILT if (p / name).is_dir()), None) for p in packages]

@@ -66,7 +66,9 @@ async def _first_that_works(settings: Settings, toolchain: Sequence[str]) -> Poo
 
 async def _start(backend: str, settings: Settings, toolchain: Sequence[str]) -> Pool:
     pool = await (
-        container_pool(settings, toolchain) if backend == "docker" else process_pool(backend, settings, toolchain)
+        container_pool(settings, toolchain)
+        if backend == "docker"
+        else process_pool(backend, settings, toolchain)
     )
     try:
         await pool.start()

@@ -16,7 +16,12 @@ def read_only_mounts(engine: Engine, folders: Sequence[str]) -> list[dict[str, A
     """Blocks. The folders keep their places relative to each other."""
     own = _own_mounts(engine) if folders else {}
     return [
-        {"Type": "bind", "Source": _on_host(folder, own), "Target": _UNDER + folder, "ReadOnly": True}
+        {
+            "Type": "bind",
+            "Source": _on_host(folder, own),
+            "Target": _UNDER + folder,
+            "ReadOnly": True,
+        }
         for folder in folders
     ]
 

@@ -12,7 +12,9 @@ _FENCED = re.compile(
     re.S | re.M,
 )
 _PART = r"[^\W\d][\w']*"
-_IMPORT = re.compile(rf"(?:(?:public|meta)\s+)*import\s+(?:all\s+)?({_PART}(?:\.{_PART})*)|module\b")
+_IMPORT = re.compile(
+    rf"(?:(?:public|meta)\s+)*import\s+(?:all\s+)?({_PART}(?:\.{_PART})*)|module\b"
+)
 _GAP = re.compile(r"\s+|--.*")
 _COMMENT_MARK = re.compile(r"/-|-/|--")
 _THEOREM = re.compile(r"(?<![\w.'])(?:theorem|lemma)\s+([^\s:({\[⦃]*[^\s:({\[⦃.])")

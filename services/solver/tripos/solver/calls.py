@@ -15,9 +15,9 @@ from tripos.models import Completion, ModelError, ModelUnavailable
 from tripos.models.images import urls_in
 from tripos.sandbox.base import Execution, Language, Sandbox, SandboxError, Workspace
 from tripos.schema.errors import InputError, TriposError
-from tripos.schema.lean import proof_in, statement_in
 from tripos.schema.fields import storable
 from tripos.schema.jobs import SolveJob
+from tripos.schema.lean import proof_in, statement_in
 from tripos.schema.settings import Prices, Sampling
 from tripos.schema.solvers import USUAL_TURNS
 from tripos.schema.usage import Usage
