@@ -329,7 +329,9 @@ def namesOf : Declaration → List Name
   | _ => []
 
 def add (env : Environment) (declaration : Declaration) : IO Environment := do
-  match env.toKernelEnv.addDecl (maxHeartbeats.set {} 0) declaration with
+  -- The sandbox limits time and memory. A proof may rightly have raised Lean's own limits.
+  let options := maxRecDepth.set (maxHeartbeats.set {} 0) 0
+  match env.toKernelEnv.addDecl options declaration with
   | .ok checked => pure (.ofKernelEnv checked)
   | .error why => refuse s!"The kernel rejects the proof: {← (why.toMessageData {}).toString}"
 

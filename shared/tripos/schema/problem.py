@@ -39,6 +39,12 @@ class Problem(AnswerKey):
 
     @model_validator(mode="before")
     @classmethod
+    def _may_be_only_a_statement(cls, data: Any) -> Any:
+        is_formal = isinstance(data, dict) and data.get("formal_statement")
+        return {"problem": "", **data} if is_formal else data
+
+    @model_validator(mode="before")
+    @classmethod
     def _mark_null_responses(cls, data: Any) -> Any:
         given = data.get("responses") if isinstance(data, dict) else None
         if not isinstance(given, list) or None not in given or len(given) > limits.MAX_REPEAT:

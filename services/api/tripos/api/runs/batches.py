@@ -9,7 +9,7 @@ from tripos import problems as sources
 from tripos.api.runs import identity, pictures
 from tripos.api.runs.judging import settle
 from tripos.runtime.settings import Settings
-from tripos.schema import advice, graders, limits, solvers
+from tripos.schema import advice, graders, lean, limits, solvers
 from tripos.schema.errors import InputError
 from tripos.schema.problem import Problem
 from tripos.schema.requests import RunRequest
@@ -190,10 +190,13 @@ def _solver_code(solver: str, status: Status) -> str | None:
 
 
 def _check_rows(problems: list[Problem], *, recorded: bool) -> None:
-    """Also gives each problem without an id its row number."""
+    """Also gives each problem without an id its row number, and makes a statement in Lean a part of
+    the problem's text: every solver sees it, and a response is known by it."""
     rows: dict[str, int] = {}
     for row, problem in enumerate(problems, 1):
         problem.id = problem.id or str(row)
+        if problem.formal_statement:
+            problem.problem = lean.with_statement(problem.problem, problem)
         fault = None
         if (first := rows.setdefault(problem.id, row)) != row:
             fault = f"field `id`: {problem.id!r} is a duplicate of row {first}'s"
