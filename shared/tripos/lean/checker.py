@@ -5,8 +5,8 @@ from collections import OrderedDict, defaultdict
 from contextlib import AsyncExitStack
 from typing import NamedTuple, Self
 
-from tripos.lean import toolchain
 from tripos.lean.steps import OWN_SECONDS, Result, Steps
+from tripos.lean.toolchain import find_toolchain
 from tripos.runtime.settings import Settings
 from tripos.sandbox.backends import open_sandbox
 from tripos.sandbox.base import SandboxError
@@ -95,7 +95,7 @@ class Lean:
         return await asyncio.shield(self._opening)
 
     async def _open(self) -> Steps:
-        found = await asyncio.to_thread(toolchain.find, self._settings.lean_project)
+        found = await asyncio.to_thread(find_toolchain, self._settings.lean_project)
         async with AsyncExitStack() as stack:
             pool = await stack.enter_async_context(open_sandbox(self._settings, found.folders))
             await (steps := Steps(pool, found)).prepare()

@@ -23,7 +23,7 @@ class Toolchain(NamedTuple):
     """All that the sandbox may read: Lean's `bin` and `lib`, and then each compiled library."""
 
 
-def find(project: Path | None) -> Toolchain:
+def find_toolchain(project: Path | None) -> Toolchain:
     """Blocks. Raises `SandboxError`."""
     libraries = _libraries(project) if project else []
     if not (lean := shutil.which("lean")):

@@ -29,7 +29,8 @@ class Source(NamedTuple):
 
 
 def split(text: str) -> Source:
-    imports, at, body = [], 0, ""
+    imports: list[str] = []
+    at, body = 0, ""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     while True:
         if found := _IMPORT.match(text, at):
@@ -77,6 +78,10 @@ def statement_in(problem: str) -> str | None:
 def proof_in(response: str, statement: str) -> str | None:
     """The last block of Lean that states the theorem. Failing that it is the last block, or the
     whole of a response that has none, and tactics alone are put under the statement."""
+    response = response.replace("\r\n", "\n")
+    # A base model goes on inside the block that its prompt opened, and only closes it.
+    if response.count("```") == 1 and (closed := re.match(r"(.*?)```\s*\Z", response, re.S)):
+        response = closed[1]
     blocks = [
         textwrap.dedent(found["code"])
         for found in _FENCED.finditer(response)
@@ -92,7 +97,8 @@ def proof_in(response: str, statement: str) -> str | None:
     code = (finished or stating or blocks)[-1]
     if _theorems(code) or _COMMAND.search(code) or not statement.endswith("sorry"):
         return code
-    tactics = textwrap.dedent(re.sub(r"\A\s*(?::=\s*)?by\b", "", code)).strip("\n")
+    tactics = re.sub(r"\A\s*(?::=\s*)?by\b", lambda by: " " * len(by[0].split("\n")[-1]), code)
+    tactics = textwrap.dedent(tactics).strip("\n")
     return statement.removesuffix("sorry").rstrip() + "\n" + textwrap.indent(tactics, "  ")
 
 

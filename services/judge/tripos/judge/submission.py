@@ -15,6 +15,7 @@ from tripos.schema.problem import GradeItem
 from tripos.schema.settings import Judging
 
 if TYPE_CHECKING:
+    from tripos.lean import Lean
     from tripos.sandbox import Execution, Sandbox
 
 Messages = Sequence[Mapping[str, Any]]
@@ -59,6 +60,8 @@ class Tools(Protocol):
     ) -> str: ...
 
     async def sandbox(self) -> "Sandbox": ...
+
+    async def lean(self) -> "Lean": ...
 
 
 class Submission:
@@ -133,6 +136,12 @@ class Submission:
         if not self._tools:
             raise TriposError("Only an async grader can use the sandbox.")
         return await self._tools.sandbox()
+
+    async def lean(self) -> "Lean":
+        """The worker's checker of proofs."""
+        if not self._tools:
+            raise TriposError("Only an async grader can use Lean.")
+        return await self._tools.lean()
 
 
 Result = Grade | float | None
