@@ -24,6 +24,15 @@ def test_rates_and_the_corrected_accuracy():
     assert report.corrected_accuracy.interval == pytest.approx(tuple(posterior), abs=0.006)
 
 
+@pytest.mark.parametrize("errors", [0, 1, 2, 3, 29, 30])
+def test_rare_errors_have_wilsons_interval_too(errors):
+    sample = [(judge, judge != (n < errors)) for judge in (True, False) for n in range(30)]
+    report = audit(60, 0, 50, 50, sample, {(1, 1): 50, (0, 1): 50})
+    wilson = pytest.approx(tuple(stats.binomtest(errors, 30).proportion_ci(method="wilson")))
+    assert report.false_accept_rate.interval == wilson
+    assert report.false_reject_rate.interval == wilson
+
+
 def test_nothing_reviewed_gives_no_rates():
     report = audit(10, 0, 5, 5, [], {(1, 1): 5, (0, 1): 5})
     assert report.false_accept_rate is report.false_reject_rate is report.corrected_accuracy is None

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from statistics import fmean
 
-from tripos.api.scoring.statistics.intervals import Clusters, interval, proportion
+from tripos.api.scoring.statistics.intervals import Clusters, interval, wilson
 from tripos.schema.summary import AuditReport, Rate
 
 
@@ -57,7 +57,7 @@ def audit(
 def _rate(errors: Sequence[bool]) -> Rate | None:
     if not errors:
         return None
-    return Rate(value=sum(errors) / len(errors), interval=proportion(sum(errors), len(errors)))
+    return Rate(value=sum(errors) / len(errors), interval=wilson(sum(errors), len(errors)))
 
 
 def _bias(sample: Sequence[tuple[float, float]]) -> Rate:

@@ -58,6 +58,13 @@ def proportion(events: int, trials: int) -> Interval:
     return interval({(1, 1): events, (0, 1): trials - events}) or (0.0, 1.0)
 
 
+def wilson(events: int, trials: int) -> Interval:
+    """The score interval alone, with no allowance for rare events."""
+    middle = (events + Z**2 / 2) / (trials + Z**2)
+    reach = Z * math.sqrt(events * (trials - events) / trials + Z**2 / 4) / (trials + Z**2)
+    return middle - reach if events else 0.0, middle + reach if events < trials else 1.0
+
+
 def lower_limit(rows: Tally) -> float:
     """The lower end for a mean of values that cannot be negative."""
     total = sum(value * count for value, _, count in rows)
