@@ -327,8 +327,9 @@ class FileOptions(Request):
         title="Unusual column names",
         description="Name a column that is not found by itself, as in answer=gold.",
     )
-    split: Annotated[str | None, Option(metavar="NAME", in_forms=False)] = Field(
-        None, description="The split of an hf: data set."
+    split: Annotated[str | None, Option(metavar="NAME")] = Field(
+        None,
+        description="The split of a data set or an archive, a workbook's sheet, or a JSON key.",
     )
     encoding: Annotated[str | None, Option(metavar="NAME", unset="detected")] = Field(
         None,

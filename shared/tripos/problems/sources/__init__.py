@@ -161,6 +161,7 @@ def load_upload(
     data: bytes | IO[bytes],
     *,
     fields: Mapping[str, str] | None = None,
+    split: str | None = None,
     encoding: str | None = None,
     warn: Warn | None = None,
     skip_bad: bool = False,
@@ -171,7 +172,9 @@ def load_upload(
     name = storable(re.split(r"[/\\]", filename)[-1])[-200:] or "upload"
     file = io.BytesIO(data) if isinstance(data, bytes) else data
     doubts, size = Doubts(warn), file.seek(0, io.SEEK_END)
-    reading = Reading(fields, warn=doubts, encoding=encoding, settings=settings, upload_bytes=size)
+    reading = Reading(
+        fields, split, doubts, encoding=encoding, settings=settings, upload_bytes=size
+    )
     file.seek(0)
     with reading.open_files:
         rows = file_rows(file, name, reading)
