@@ -29,8 +29,10 @@ class RunFilter(Record):
     def _matches(self, run: Summary) -> bool:
         facets = _facets(run)
         named = (value for values in facets.values() for value in values)
-        text = " ".join([run.name, run.id, run.status, run.settings.solver, *named]).casefold()
-        return all(word in text for word in self.search.casefold().split()) and all(
+        text = " ".join([run.name, run.status, run.settings.solver, *named]).casefold()
+        # The list shows no ids, and a short word such as `7b` is in many of them.
+        is_found = all(word in text or word == run.id for word in self.search.casefold().split())
+        return is_found and all(
             getattr(self, name) in (None, *values) for name, values in facets.items()
         )
 

@@ -3,10 +3,11 @@
 
 const newRun = document.getElementById("new-run");
 
-// Sending the same form again, after an answer that was lost, must not pay for a second run.
+// Sending the same form again must not pay for a second run, whether the answer was lost or the
+// run's page is still loading. Only an edit, or coming back to the form, asks for another.
 const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 let submissionKey = newKey();
-newRun.addEventListener("input", () => (submissionKey = newKey()));
+for (const type of ["input", "pageshow"]) addEventListener(type, () => (submissionKey = newKey()));
 
 // A field that the browser refuses must be in view, or the button would seem dead.
 newRun.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
@@ -41,7 +42,6 @@ newRun.addEventListener("submit", (event) => {
     if (wanted && wanted !== name) {
       sessionStorage.setItem(`warnings /runs/${id}`, `“${wanted}” is taken, so this new run is “${name}”.`);
     }
-    submissionKey = newKey();
     location.assign(`/runs/${id}`);
   });
 });
