@@ -107,8 +107,8 @@ def test_any_attempt_can_be_overruled_from_its_page(page, finish, client):
 
 def test_the_second_of_two_people_is_told_and_erases_nothing(page, other, finish, client):
     run = finish(roundings(3))
-    for each in (page, other):
-        each.goto(f"/runs/{run.id}/review")
+    page.goto(f"/runs/{run.id}/review")
+    other.goto(f"/runs/{run.id}/review?at={next(client.attempts(run.id)).id}")
     page.get_by_label("Note").fill("Close enough.")
     page.get_by_role("button", name="Correct C").click()
     expect(page.locator("#current")).to_have_text("r1")
@@ -116,7 +116,9 @@ def test_the_second_of_two_people_is_told_and_erases_nothing(page, other, finish
     other.get_by_role("button", name="Incorrect X").click()
     expect(other.get_by_role("alert")).to_contain_text("already decided this attempt as correct")
     expect(other.get_by_role("alert")).to_contain_text("Not exact.")
-    expect(other.locator("#current")).to_have_text("r1")
+    expect(other.get_by_role("alert").get_by_role("link")).to_have_text("Open r0.")
+    expect(other.locator("#current")).to_have_text("r2")
+    expect(other.get_by_label("Note")).to_have_value("Not exact.")
     assert reviews(client, run) == {"r0": ("correct", "Close enough.")}
 
     client.review(run.id, next(client.attempts(run.id)).id, "incorrect", "On reflection.")

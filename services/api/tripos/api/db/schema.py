@@ -274,3 +274,13 @@ reviews = sa.Table(
     sa.Column("at", sa.Double, nullable=False),
     sa.Column("note", sa.Text, nullable=False),
 )
+
+# The attempt that each reviewer has open, so that no two get the same one.
+handouts = sa.Table(
+    "handouts",
+    metadata,
+    sa.Column("reviewer", sa.Text, primary_key=True),
+    sa.Column("run", sa.Text, nullable=False),
+    sa.Column("attempt", sa.BigInteger, nullable=False),
+    sa.Column("since", sa.Double, nullable=False),
+)

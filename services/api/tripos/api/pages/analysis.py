@@ -8,9 +8,10 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from tripos.api.db import runs
+from tripos.api.db import errata, runs
 from tripos.api.errors import NotFound
 from tripos.api.pages.responses import PageRoute, Position, chosen_in, page, store_of
+from tripos.api.review import reviews
 from tripos.api.runs import listing
 from tripos.api.scoring import analysis
 from tripos.schema import limits
@@ -55,8 +56,8 @@ def problem(
         # In turns, so that every run is on the first page.
         ids = [n for n in chain.from_iterable(zip_longest(*by_run.values())) if n is not None]
         shown = listing.load(db, ids[offset : offset + _SIDE_BY_SIDE], whole=False, blind=False)
-        ours = [each.attempt for each in detail.runs[0].answers if each.reviewed == each.count]
-        reviews = {a.id: a.review for a in listing.load(db, ours, whole=False, blind=False)}
+        latest = _latest_decisions(db, detail, run_of)
+        applying = errata.of_run(db, detail.runs[0].run).values()
     chosen = {"id": id, "answer": answer if alike else None, "within": within}
     return page(
         request,
@@ -65,7 +66,8 @@ def problem(
         detail=detail,
         shown=shown,
         run_of=run_of,
-        reviews=reviews,
+        latest=latest,
+        erratum=next((each for each in applying if each.problem_id == id), None),
         chosen={name: value for name, value in chosen.items() if value},
         paging={"offset": offset, "limit": _SIDE_BY_SIDE, "total": len(ids)},
     )
@@ -124,4 +126,16 @@ def _attempts_at(db: sa.Connection, detail: ProblemDetail) -> dict[int, str]:
         attempt: each.run
         for each in detail.runs
         for attempt in listing.matching(db, each.run, AttemptFilter(problem_id=each.problem_id))
+    }
+
+
+def _latest_decisions(
+    db: sa.Connection, detail: ProblemDetail, run_of: dict[int, str]
+) -> dict[int, str | None]:
+    """For each of the first run's answers, by the attempt that stands for it."""
+    run = detail.runs[0].run
+    return {
+        each.runs[run].attempt: reviews.latest(db, [n for n in each.attempts if run_of[n] == run])
+        for each in detail.answers
+        if run in each.runs and each.runs[run].reviewed
     }

@@ -9,6 +9,7 @@ from starlette.concurrency import run_in_threadpool
 
 from tripos.api.errors import NotFound
 from tripos.api.pages.responses import PageRoute, Position, chosen_in, page, store_of
+from tripos.api.pages.reviewing import full_marks, queue_length
 from tripos.api.pages.run_list import RunFilter, choices
 from tripos.api.runs import listing
 from tripos.api.suites.tables import views
@@ -74,8 +75,9 @@ def one_run(request: Request, run: str, offset: Position = 0) -> HTMLResponse:
     wanted = AttemptFilter.model_validate(chosen)
     summary = store.summary(run)
     attempts = store.attempts(summary.id, wanted, offset, ROWS, False)
+    context = {"table": attempts, "chosen": chosen, "query": urlencode(chosen)}
     return page(
-        request, "run.html", run=summary, table=attempts, chosen=chosen, query=urlencode(chosen)
+        request, "run.html", 200, run=summary, queued=queue_length(store, summary), **context
     )
 
 
@@ -94,7 +96,13 @@ def one_attempt(
         around = listing.neighbours(
             db, summary.id, AttemptFilter.model_validate(chosen), attempt.id
         )
-    context = {"attempt": attempt, "siblings": siblings, "around": around, "chosen": chosen}
+    context: dict[str, object] = {
+        "attempt": attempt,
+        "siblings": siblings,
+        "around": around,
+        "chosen": chosen,
+    }
+    context["points"] = full_marks(summary, attempt)
     return page(request, "attempt.html", 200, run=summary, **context)
 
 

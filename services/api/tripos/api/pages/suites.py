@@ -1,10 +1,16 @@
 """The pages that list and show suites."""
 
+from functools import lru_cache
+
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
+from tripos.api.db import runs
+from tripos.api.db import suites as stored
 from tripos.api.pages import suite_report
 from tripos.api.pages.responses import PageRoute, page
+from tripos.api.review import suspects
+from tripos.api.runs.reader import Store
 from tripos.api.scoring import statistics
 from tripos.api.suites.tables import views
 
@@ -25,6 +31,20 @@ def one_suite(request: Request, suite: str, metric: str = "accuracy") -> HTMLRes
     each = [*map(str, ks), "k"] if ks and len(repeats) > 1 else ks
     metrics = [f"{kind}@{k}" for kind in ("pass", "maj") for k in each]
     shown = suite_report.context(found, views.resolved(store, found.id))
+    shown["suspects"] = _suspects(store, found.id) if found.at_rest else []
     return page(
         request, "suite.html", metrics=dict.fromkeys(["accuracy", *metrics, found.metric]), **shown
     )
+
+
+def _suspects(store: Store, suite: str) -> list[suspects.SuiteSuspect]:
+    with store.read() as db:
+        members = stored.runs_of(db, stored.find(db, suite)).values()
+    return _suspects_in(store, tuple((run.id, run.revision) for run in members))
+
+
+# The page is drawn again every few seconds, and this reads most of each run.
+@lru_cache(maxsize=16)
+def _suspects_in(store: Store, members: tuple[tuple[str, int], ...]) -> list[suspects.SuiteSuspect]:
+    with store.read() as db:
+        return suspects.of_suite(db, [runs.find(db, run) for run, _ in members])

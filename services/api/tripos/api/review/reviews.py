@@ -42,9 +42,7 @@ def decide(db: sa.Connection, run: Run, attempt: int, request: ReviewRequest) ->
     if (row.blind_score if blind else row.score) is not None and not request.overwrite:
         note = f", with the note “{row.note[:200]}”" if row.note else ""
         verdict = "" if blind else f" as {decision_of(row.score)}{note}"
-        raise Conflict(
-            f"Someone has already decided attempt {attempt}{verdict}. Yours was not stored."
-        )
+        raise Conflict(f"Someone has already decided this attempt{verdict}. Yours was not stored.")
 
     values = {"decision": decision, "score": request.credit, "note": request.note}
     values |= {"at": time.time(), "same_answer": request.same_answer}
@@ -61,14 +59,16 @@ def decide(db: sa.Connection, run: Run, attempt: int, request: ReviewRequest) ->
     return Decided(decision, len(covered | {attempt}))
 
 
-def undo(db: sa.Connection, run: Run, attempt: int, decision: str | None) -> None:
+def undo(
+    db: sa.Connection, run: Run, attempt: int, decision: str | None, *, keep_blind: bool = False
+) -> None:
     """Take back a whole decision. With none named, this one attempt goes back to its grade, and
     what was decided of it in an audit stays."""
     row = _find(db, run, attempt)
     if decision is None:
         db.execute(reviews.delete().filter_by(attempt=attempt, blind=False))
         return _recount(db, run, row.position)
-    rows = _rows_of(db, run, row.position, decision)
+    rows = [r for r in _rows_of(db, run, row.position, decision) if not (keep_blind and r.blind)]
     if not any(each.replaced_by == IN_FORCE for each in rows):
         raise Conflict("That decision has since been undone or replaced, so nothing was changed.")
     for each in rows:
@@ -77,6 +77,13 @@ def undo(db: sa.Connection, run: Run, attempt: int, decision: str | None) -> Non
         before_it = reviews.update().where(its, _r.replaced_by == decision)
         db.execute(before_it.values(replaced_by=each.replaced_by))
     _recount(db, run, row.position)
+
+
+def latest(db: sa.Connection, ids: Collection[int]) -> str | None:
+    """The last decision that is in force on any of these attempts."""
+    query = sa.select(_r.decision).filter_by(blind=False, replaced_by=IN_FORCE)
+    last: str | None = db.scalar(query.where(_r.attempt.in_(ids)).order_by(_r.at.desc()).limit(1))
+    return last
 
 
 def cover_later_repeats(db: sa.Connection, run: Run, graded: Collection[int]) -> None:

@@ -5,7 +5,7 @@ a person should look.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -138,3 +138,30 @@ def _model(run: Run) -> str:
     are one model's for each file of them."""
     tags = sorted(run.settings.tags.items())
     return repr((run.settings.model or run.problems_hash, tags))
+
+
+class SuiteSuspect(NamedTuple):
+    """A problem that is suspect in some of a suite's runs, as the first of them has it."""
+
+    run: str
+    source: str
+    problem_id: str
+    reference: str
+    answer: str
+    runs: int
+
+
+def of_suite(db: sa.Connection, members: Iterable[Run]) -> list[SuiteSuspect]:
+    """Those that are suspect in most runs first."""
+    found: dict[object, SuiteSuspect] = {}
+    for run in members:
+        for suspect in find(db, run):
+            its = sa.select(*problems.c["id", "reference", "digest"]).filter_by(run=run.id)
+            row = db.execute(its.filter_by(position=suspect.position)).one()
+            answer = answers.describe(suspect.pool).answer
+            same = row.digest or (run.id, row.id)
+            first = found.get(
+                same, SuiteSuspect(run.id, run.source, row.id, row.reference, answer, 0)
+            )
+            found[same] = first._replace(runs=first.runs + 1)
+    return sorted(found.values(), key=lambda each: -each.runs)

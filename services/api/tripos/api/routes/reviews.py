@@ -40,9 +40,17 @@ def review_attempt(
 
 
 @router.delete("/attempts/{attempt}/review")
-def undo_review(run: RunRef, attempt: _AttemptId, api: Api, decision: _Decision = None) -> Attempt:
-    """Go back to the judge's verdict."""
-    api.store.change(lambda db: reviews.undo(db, runs.find(db, run), attempt, decision))
+def undo_review(
+    run: RunRef,
+    attempt: _AttemptId,
+    api: Api,
+    decision: _Decision = None,
+    keep_blind: Annotated[bool, Query(description="Leave it in the audit.")] = False,
+) -> Attempt:
+    """Go back to what was there before a `decision`, or else to the judge's verdict."""
+    api.store.change(
+        lambda db: reviews.undo(db, runs.find(db, run), attempt, decision, keep_blind=keep_blind)
+    )
     return api.store.attempt(run, attempt)
 
 

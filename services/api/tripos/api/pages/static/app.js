@@ -92,6 +92,9 @@ function inFormWords(form, text) {
     .replace(/`?(?<![\w-])--([a-z][a-z-]+)((?: \w+=\w+)(?: --\1 \w+=\w+)*)?`?(?: \(`\w+`\))?/g, flag);
 }
 
+const linkTo = (href, textContent) => Object.assign(document.createElement("a"), { href, textContent });
+const newId = () => [...crypto.getRandomValues(new Uint32Array(2))].map((n) => n.toString(16)).join("");
+
 const toast = document.getElementById("toast");
 toast.addEventListener("click", () => (toast.hidden = true));
 
@@ -105,6 +108,7 @@ async function act(element, action) {
     await action();
   } catch (error) {
     alert.textContent = element.matches("form") ? inFormWords(element, error.message) : error.message;
+    if (error.link) alert.append(" ", error.link);
     alert.hidden = false;
     alert.scrollIntoView({ block: "nearest" });
   } finally {
@@ -205,6 +209,13 @@ document.addEventListener("submit", (event) => {
   act(form, async () => {
     const [method, address] = form.dataset.api.split(" ");
     const body = form.querySelector("[name]") ? fieldsOf(form, event.submitter) : undefined;
+    // If the reply is lost, the same decision again is known as the same.
+    if ("decides" in form.dataset) {
+      const sent = (form.sent ??= {});
+      body.decision = sent[JSON.stringify(body)] ??= newId();
+      if ("points" in body) [body.score, body.points] = [body.points / form.dataset.decides, undefined];
+      if (body.verdict) delete body.score;
+    }
     try {
       await callApi(method, address, body);
     } catch (error) {

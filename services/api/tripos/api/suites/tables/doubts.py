@@ -1,10 +1,10 @@
 """Reasons to doubt a table's figures, or their being comparable. Each is said once."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
-from tripos.api.db.runs import Run
+from tripos.api.db.runs import SCALE, Run
 from tripos.api.scoring import warnings
 from tripos.api.suites.tables.reading import Grid, ScoreReader
 from tripos.schema.settings import Solving
@@ -60,6 +60,9 @@ def _of_column(reader: ScoreReader, runs: Mapping[str, Run]) -> Iterator[str]:
     reviewed = [label for label, run in runs.items() if run.tally.get("reviewed")]
     if 0 < len(reviewed) < len(runs):
         yield f"people have reviewed the verdicts of {', '.join(reviewed)} only."
+    elif len({_gain_from_reviews(run) for run in runs.values()}) > 1:
+        moved = ", ".join(label for label, run in runs.items() if _gain_from_reviews(run))
+        yield f"people's reviews have changed the scores of {moved}, and not all runs alike."
     prompts: defaultdict[str, dict[str, Any]] = defaultdict(dict)
     for label, run in runs.items():
         if run.provenance and not run.settings.prompts and not run.settings.session:
@@ -94,3 +97,10 @@ def _same_model(runs: Mapping[str, Run]) -> Iterator[str]:
         if len(labels) > 1:
             names, every = listed(list(labels.values())), "both" if len(labels) == 2 else "all"
             yield f"{names} differ only in tags: the server says {every} were {told}."
+
+
+def _gain_from_reviews(run: Run) -> int:
+    """In billionths of an attempt's score."""
+    tally = Counter(run.tally)
+    full = tally["count:correct"] - tally["accepted"]
+    return full * SCALE + tally["partial"] - tally["graded_partial"]

@@ -5,6 +5,7 @@ from tripos.api.db.migrations.format3 import (
     call_timeouts,
     deep_bodies,
     errata,
+    handouts,
     identities,
     images,
     message_parts,
@@ -26,3 +27,4 @@ def upgrade() -> None:
     identities.upgrade()
     errata.upgrade()
     images.upgrade()
+    handouts.upgrade()
