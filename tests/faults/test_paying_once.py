@@ -11,6 +11,7 @@ from collections import Counter
 import httpx
 import pytest
 
+from tests.judge.proofs import juror, recorded
 from tests.support.cluster import open_cluster, sums
 from tests.support.scripted_model import HANG, ScriptedModel, adds_up
 from tests.support.servers import until
@@ -114,3 +115,13 @@ def test_killing_a_local_run_costs_only_its_open_calls(tmp_path):
     assert Counter(call.turn for call in model.log) == {
         n: CHATS * (1 + (n == 4)) for n in range(CALLS)
     }
+
+
+def test_a_jurys_controls_marks_and_cost_come_through_redis(cluster):
+    cluster.model.script = juror
+    request = {"problems": recorded("a=7 b=5", "a=1 b=1"), "solver": "recorded"}
+    submission = cluster.client.submit({**request, "judge_model": ["a", "b"]})
+    summary = cluster.client.wait(submission.summary.id)
+    assert summary.accuracy == pytest.approx(0.5)
+    assert summary.judge_usage.calls == cluster.model.calls == 2 * (5 + 2)
+    assert [each.counts for each in summary.judge_controls.each] == [True, True]

@@ -146,6 +146,7 @@ def test_a_checker_decides_in_the_sandbox(tripos, model):
         ("print('.' * 10**6)\ncheck = lambda answer: 0.5", "\\boxed{1}", 0.5),
         ("import sympy\ncheck = lambda answer: sympy.S(answer) > 1", "\\boxed{2}", 1),
         (f"check = lambda answer: open({str(outside)!r}, 'w').write('1')", "\\boxed{1}", None),
+        ("check = lambda answer: eval(answer) == 2", "\\boxed{print(True) or exit(0)}", None),
         ("def check(answer:", "\\boxed{1}", "failed"),
         ("check = lambda answer: 'yes'", "\\boxed{1}", "failed"),
     ]
