@@ -6,6 +6,7 @@ from fractions import Fraction
 from tripos.judge.asked import Asked
 from tripos.judge.compare.equality import real
 from tripos.judge.compare.match import Context, Match
+from tripos.judge.features import Feature
 from tripos.judge.parse.tree import Call, Node, Number, Symbol, as_integer, call, substitute, walk
 
 _FLOAT_DIGITS = 14
@@ -35,6 +36,8 @@ def rounded(given: Node, expected: Node, context: Context) -> Match:
         return match
     if (match := _as_asked(value, own, target, theirs, context)) is not None:
         return match
+    if _is_whole(given) and theirs and abs(value) >= 100 and asked.has(Feature.COUNT):
+        return Match.ROUNDED if _rounds(target, value, 0) else Match.DIFFERENT  # of 5242.88 germs
     if own is not None and _rounds(target, value, own):
         is_whole = target.denominator == 1 or (value.denominator == 1 and own < 2)
         enough = _digits(value, own) >= (3 if is_whole else 2)

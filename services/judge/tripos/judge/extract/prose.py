@@ -14,6 +14,7 @@ from tripos.judge.extract.verbal import in_words, yes_or_no
 from tripos.judge.extract.working import result_of
 from tripos.judge.features import Feature
 from tripos.judge.languages import Language, english
+from tripos.judge.parse.literals import has_digit
 from tripos.judge.parse.readings import is_formula
 from tripos.judge.parse.vocabulary import number_words, with_plain_joins
 
@@ -117,7 +118,7 @@ def _last_claim(pieces: list[str], spans: Spans, asked: Asked) -> Found:
     """The last sentence that asserts a result. A value that is only mentioned is a guess."""
     language = asked.language
     in_passing: Found | None = None
-    goes_on, denied = False, ""
+    goes_on, is_outrun, denied = False, False, ""
     # We know too few of another language's verbs and prepositions to tell its roles apart.
     weakest = Role.MENTIONED if language.is_english else Role.OPERAND
     for index, piece in reversed(list(enumerate(pieces))):
@@ -135,6 +136,10 @@ def _last_claim(pieces: list[str], spans: Spans, asked: Asked) -> Found:
         if not found or role < weakest:
             if _denies(piece, language) and language.contrast.opens(piece):
                 break
+            # A later number that could not be placed may be the real conclusion.
+            is_outrun = is_outrun or bool(
+                found and has_digit(found.text) and not asked.gives(found.text)
+            )
             denied += spans.restore(piece) if _denies(piece, language) else ""
             if found and concludes and role is Role.OPERAND and not asked.gives(found.text):
                 in_passing = in_passing or Found(found.text, Sureness.GUESSED)
@@ -158,7 +163,7 @@ def _last_claim(pieces: list[str], spans: Spans, asked: Asked) -> Found:
             return other
         if goes_on:
             sureness = Sureness.QUESTIONED if sureness is Sureness.STATED else Sureness.GUESSED
-        elif in_passing and sureness is Sureness.STATED:
+        elif (in_passing or is_outrun) and sureness is Sureness.STATED:
             sureness = Sureness.LIKELY
         return Found(found.text, sureness, found.parts)
     if in_passing:

@@ -114,11 +114,6 @@ def _is_subordinate(m: Mention) -> bool:
     return opens or m.subject is None or not m.ends_sentence
 
 
-def _is_the_only_circumstance(m: Mention) -> bool:
-    """In "it is least when x = 7" there is no other result."""
-    return m.is_first and m.ends_sentence and "=" in m.value and _is_subordinate(m)
-
-
 def _is_quoted(m: Mention) -> bool:
     """As 4 is in "the least multiple of 4 is 20", where the problem has the very same words."""
     words = m.before.split()[-2:]
@@ -190,7 +185,6 @@ _RULES: tuple[tuple[Role, Callable[[Mention], bool]], ...] = (
     (Role.ASIDE, _is_no_value),
     (Role.OPERAND, lambda mention: not mention.is_last and _is_quoted(mention)),
     (Role.SOUGHT, _is_called_the_answer),
-    (Role.MENTIONED, _is_the_only_circumstance),
     (Role.ASIDE, _is_subordinate),
     (Role.SOUGHT, _is_what_is_asked),
     (Role.SOUGHT, _counts_what_is_asked),

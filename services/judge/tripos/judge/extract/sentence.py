@@ -59,7 +59,8 @@ def claim(sentence: str, spans: Spans, asked: Asked) -> Claim | None:
     computed = any(is_calculation(spans[mark]) for mark in MARK.findall(text))
     # "The side is 2a = 6" gives a value; "the line is 2y = 6" does not.
     is_value = asked.has(Feature.COUNT) or (
-        mention.subject is not None and not _may_be_an_equation(lower, asked)
+        (mention.subject is not None or bool(language.copula.opens(mention.after)))
+        and not _may_be_an_equation(lower, asked)
     )
     last = values[-1]
     if (
@@ -69,6 +70,7 @@ def claim(sentence: str, spans: Spans, asked: Asked) -> Claim | None:
     ):
         rivals += [last] if mention.role < Role.SOUGHT else []
     is_alone = all(rival.mention.value == mention.value for rival in rivals)
+    is_alone = is_alone and (mention.role >= Role.RESULT or len(values) == 1)
     text = _result(text, spans, is_value=is_value)
     return Claim(text, mention.role, is_alone, computed, () if is_alone else parts)
 

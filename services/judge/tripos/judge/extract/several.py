@@ -94,8 +94,7 @@ def _committed(boxes: list[Box], text: str, asked: Asked) -> tuple[str, tuple[st
         len(standing) > 1 and language.in_turn.search(gaps[-1][-300:])
     )
     if len(adjacent) > 1 and len(adjacent) <= len(standing):
-        whole = standing if in_turn and _all_named_alike(standing, text) else adjacent
-        return _listed(whole, text), parts if asked.has(Feature.PARTS) else ()
+        return _listed(adjacent, text), parts if asked.has(Feature.PARTS) else ()
     if len(parts) < 2 or summary:
         return boxes[-1].content, ()
     if in_turn or (asked.has(Feature.SEVERAL) and all(_name(box, text) for box in standing)):
@@ -142,11 +141,6 @@ def _name(box: Box, text: str) -> str:
     before = text[max(0, box.start - 16) : box.start]
     named = re.search(r"(?<![\w^+\-*/])(?<![+\-*/] )([a-zA-Z](?:_\{?\w\}?)?) ?= ?\$?$", before)
     return named[1] if named and "=" not in box.content else ""
-
-
-def _all_named_alike(boxes: list[Box], text: str) -> bool:
-    names = {(_name(box, text) or box.content.partition("=")[0].strip())[:1] for box in boxes}
-    return len(names) == 1 and names.pop().isalpha()
 
 
 def _listed(boxes: list[Box], text: str, *, repeats: bool = False) -> str:

@@ -89,7 +89,7 @@ class Spans:
         return "".join(pieces) + text[position:]
 
     def plain(self, sentence: str) -> str:
-        sentence = " ".join(sentence.split())
+        sentence = " ".join(filter(None, sentence.split(" ")))
         runs: list[list[int]] = []
         depth, previous = 0, ""
         for chunk in _CHUNK.finditer(sentence):

@@ -99,7 +99,7 @@ class Arithmetic:
             return base ** (exponent.numerator % 4)
         size = bit_size(base) if isinstance(base, Fraction) else abs(self.mp.mag(base)) + 1
         if abs(exponent) * size > 2 * limits.EXACT_BITS:
-            return self._huge_power(self.rational(base), self.rational(exponent))
+            return self.stand_in("pow", self.rational(base), self.rational(exponent))
         if exact and exponent.denominator == 1:
             return base**exponent.numerator
         if exact and not base.imag and base < 0 and exponent.denominator in range(3, 100, 2):
@@ -108,17 +108,6 @@ class Arithmetic:
             return self.mp.sqrt(self.inexact(base)) ** exponent.numerator
         self._budget.spend(3 * (self._bits // BASE_BITS) ** 2)
         return self.mp.power(self.inexact(base), self.inexact(exponent))
-
-    def _huge_power(self, base: Fraction, exponent: Fraction) -> Value:
-        """4^n is given the stand-in of 2^(2n), and 2^(n+1) twice that of 2^n where it can be."""
-        for degree in range(30, 1, -1):
-            if 1 < base < 2**30 and (root := round(float(base) ** (1 / degree))) ** degree == base:
-                base, exponent = Fraction(root), exponent * degree
-                break
-        if exponent.denominator == 1 and bit_size(base) < 64:
-            bulk, rest = divmod(exponent.numerator + 50, 100)
-            return self.stand_in("pow", base, Fraction(bulk)) * base ** (rest - 50)
-        return self.stand_in("pow", base, exponent)
 
     def logarithm(self, value: Value) -> Value:
         self._budget.spend(3 * (self._bits // BASE_BITS) ** 2)
