@@ -20,6 +20,8 @@ def judged(response, problem="Find it.", *, strict=False, **key):
         ("1.54", {"answer": "1.5", "answer_kind": "number"}, "-", "~"),
         ("1.56", {"answer": "1.5", "answer_kind": "number"}, "-", "-"),
         ("2.998\\times10^8", {"answer": "3e8", "answer_kind": "number"}, "-", "~"),
+        ("0.47", {"answer": "1/2", "answer_kind": "number"}, "-", "-"),
+        ("120000", {"answer": "100000", "answer_kind": "number"}, "-", "-"),
         ("41.3", {"answer": "41", "answer_kind": "number"}, "-", "?"),
         ("(x+1)^2", {"answer": "x^2+2x", "answer_kind": "antiderivative"}, "-", "+"),
         ("(x+2)^2", {"answer": "x^2+2x", "answer_kind": "antiderivative"}, "-", "-"),

@@ -93,7 +93,7 @@ def test_olympiadbench_shows_the_problems_figures_and_not_the_solutions(tmp_path
     held |= {"question": "See <image_1>.", "solution": ["So <image_2>."]}
     [on_hub] = load_upload("a", parquet([OLYMPIAD | held])).problems
     for problem in (on_disk, on_hub):
-        assert (problem.images, problem.answer, problem.answer_kind) == ([ONE], "2.5", "number")
+        assert (problem.images, problem.answer, problem.answer_kind) == ([ONE], "2.5", "expression")
         assert (problem.absolute_tolerance, problem.answer_unit) == (0.1, "cm")
 
 

@@ -53,8 +53,7 @@ def hands_back(given: Node, expected: Node, asked: Asked) -> bool:
         or (is_number(given) and as_integer(given) is not None)
     ):
         return False
-    shape = _shape(given)
-    if shape == _shape(expected):
+    if given == expected or (shape := _shape(given)) == _shape(expected):
         return False
     written = _formulas(asked.text)
     if is_number(given):

@@ -46,7 +46,8 @@ def _olympiadbench(row: Row, reading: Reading) -> Cells:
         if "proof" in str(cells.get("question_type")).lower() or not cells.get("answer_type"):
             found["rubric"] = _WHOLE_PROOF
     else:
-        found["answer_kind"] = "number" if cells.get("answer_type") == "Numerical" else "expression"
+        # Its numbers are exact, but for those that have an `error`.
+        found["answer_kind"] = "expression"
         found["answer_unit"] = cells.get("unit")
     return found | {"images": _figures(cells, [cells[name] for name in numbered])}
 

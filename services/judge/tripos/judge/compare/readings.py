@@ -21,8 +21,11 @@ from tripos.judge.parse.tree import (
 
 
 def readings(given: Answer, expected: Answer, context: Context) -> Match:
-    if given.normal.isdecimal() and given.normal == expected.normal:
-        return Match.SAME
+    may_be_near = context.tolerance or context.margin or given.normal.endswith("0")
+    if given.normal.isdecimal() and expected.normal.isdecimal():
+        is_same = given.readings == expected.readings
+        if is_same or not may_be_near:
+            return Match.of(is_same)
     # A less likely reading counts only where it makes the two equal. Where commas mark decimals,
     # models write either style, and so a rounding counts as well.
     enough = Match.ROUNDED if context.asked.language.decimal_comma else Match.SAME

@@ -32,7 +32,7 @@ def rounded(given: Node, expected: Node, context: Context) -> Match:
             return Match.ROUNDED
     if asked.declared.kind == "integer" and _is_whole(expected):
         return Match.DIFFERENT
-    if (match := _as_declared(value, target, theirs, asked)) is not None:
+    if (match := _as_declared(value, target, expected, asked)) is not None:
         return match
     if (match := _as_asked(value, own, target, theirs, context)) is not None:
         return match
@@ -54,9 +54,7 @@ def _is_close(given: Node, expected: Node, context: Context) -> bool:
     return error <= max(context.tolerance * size, context.margin)
 
 
-def _as_declared(
-    value: Fraction, target: Fraction, theirs: int | None, asked: Asked
-) -> Match | None:
+def _as_declared(value: Fraction, target: Fraction, expected: Node, asked: Asked) -> Match | None:
     """The reference is declared to be a rounding, to some places or to those that it shows."""
     if (places := asked.declared.places) is not None:
         return (
@@ -64,7 +62,8 @@ def _as_declared(
         )
     if asked.declared.kind != "number" or not target:
         return None
-    if theirs is None and not 1 <= abs(target) < 10**5:  # such as 3e8 or 1e-3
+    theirs = _places(expected)
+    if theirs is None and _is_scientific(expected):
         theirs = next((n for n in range(-60, 60) if _round(target, n) == target), None)
     if theirs is not None and _rounds(value, target, theirs):
         return Match.AS_ASKED
@@ -186,3 +185,12 @@ def _magnitude(value: Fraction) -> int:
 def _looks_exact(decimal: Fraction, places: int) -> bool:
     """12.5 and 0.375 are likelier to be exact than to be roundings."""
     return places > 0 and 8 % decimal.denominator == 0
+
+
+def _is_scientific(node: Node) -> bool:
+    match node:
+        case Call("neg", (inner,)):
+            return _is_scientific(inner)
+        case Call("mul", (Number(), Call("pow", (ten, _)))):
+            return as_integer(ten) == 10
+    return isinstance(node, Number) and node.is_scientific

@@ -143,7 +143,9 @@ def goes_on_thinking(after: str, language: Language) -> bool:
         for sentence in (*earlier, last)
     ):
         return True
-    if text.endswith(("...", "…", "?", ",", ":")):
+    if text.endswith(("...", "…", "?", ",", ":")) or (
+        earlier and language.plans.search(last) and not language.courtesy.search(last)
+    ):
         return True
     bare = last.rstrip("*_$\"') ")
     if not any(map(str.isalnum, last)) or bare.endswith((*".!。>]}`", CODE)):

@@ -1,6 +1,7 @@
 """Boxes of every spelling."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from tripos.judge import limits
@@ -30,12 +31,12 @@ class Box(NamedTuple):
 
 def find_boxes(text: str) -> list[Box]:
     """The outermost boxes that hold something, in order."""
-    return without_loops([box for box in _Scanner(text).boxes() if box.end >= 0])
+    return without_loops([box for box in _scanned(text) if box.end >= 0])
 
 
 def unclosed_box(text: str) -> Box | None:
     """A last box in which the text breaks off."""
-    *_, last = [None, *_Scanner(text).boxes()]
+    *_, last = [None, *_scanned(text)]
     return last if last and last.end < 0 else None
 
 
@@ -47,6 +48,11 @@ def without_loops(marks: list[Box]) -> list[Box]:
     if len(first) > limits.MARKS:
         raise limits.TooLarge
     return [*sorted(first.values(), key=lambda mark: mark.start), *marks[-2:]]
+
+
+@lru_cache(maxsize=4)
+def _scanned(text: str) -> list[Box]:
+    return _Scanner(text).boxes() if "ox" in text else []
 
 
 class _Scanner:

@@ -67,7 +67,7 @@ def _is_abandoned(text: str, language: Language) -> bool:
             len(earlier) == 2 and earlier[0] == earlier[1] and earlier[0].startswith(begun.content)
         )
         return not (loops or earlier[-1:] == [begun.content])
-    verb = language.announces.closes(text[-60:])
+    verb = text[-1:] not in ".$}]>" and language.announces.closes(text[-60:])
     lead = text[-60:][: verb.end()][-24:] if verb else ""
     return bool(language.answer.search(lead)) and text.count(lead) == 1 and "boxed" in text
 

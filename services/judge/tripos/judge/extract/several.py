@@ -25,7 +25,7 @@ def committed(boxes: list[Box], text: str, asked: Asked) -> Found:
     if len(boxes) > 1 and not asked.blanks:
         boxes = [box for box in boxes[:-1] if not _is_step(box, boxes, text, asked)] + [last]
     boxes = [box._replace(content=end_of_working(box.content, asked)) for box in boxes]
-    if filled := _blanks_filled(boxes, text, asked):
+    if filled := _blanks_filled(boxes, text, asked) if len(boxes) > 1 else ():
         answer, parts = ", ".join(filled), filled
     else:
         answer, parts = _committed(boxes, text, asked)
@@ -90,9 +90,9 @@ def _committed(boxes: list[Box], text: str, asked: Asked) -> tuple[str, tuple[st
     )
     parts = tuple({_key(box): box.content for box in standing}.values())
     summary = language.sums_up.search(gaps[-1][-80:]) or _holds_the_others(standing)
-    in_turn = (asked.has(Feature.LIST) and not language.consequence.search(gaps[-1])) or (
-        len(standing) > 1 and language.in_turn.search(gaps[-1][-300:])
-    )
+    in_turn = (
+        asked.has(Feature.LIST) and ("." in gaps[-1] or not language.consequence.search(gaps[-1]))
+    ) or (len(standing) > 1 and language.in_turn.search(gaps[-1][-300:]))
     if len(adjacent) > 1 and len(adjacent) <= len(standing):
         return _listed(adjacent, text), parts if asked.has(Feature.PARTS) else ()
     if len(parts) < 2 or summary:

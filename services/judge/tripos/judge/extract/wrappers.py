@@ -64,7 +64,9 @@ def visible(response: str, *, cut_off: bool = False) -> str:
     if "<" in text:
         text = _TAG.sub(lambda tag: " " if tag[1] else "**", text)
     if "[/asy]" in text:
-        text = re.sub(r"\[asy\](?:[^\[]|\[(?!/?asy\]))*+\[/asy\]", "\n", text)
+        text = re.sub(
+            r"\[asy\](?:[^\[]|\[(?!/?asy\]))*+\[/asy\]", "\n", text
+        ) + "." * text.endswith("[/asy]")
     if "```" in text:
         text = _FENCE.sub(_unfenced, text)
     if "print(" in text or "import " in text:

@@ -30,6 +30,8 @@ def compare(given: Node, expected: Node, context: Context) -> Match | None:
     ours, theirs = _formula(given), _formula(expected)
     if not isinstance(ours, Call | Symbol) or not isinstance(theirs, Call | Symbol):
         return None
+    if not variables(theirs):
+        return None
     constants = _constant(ours, asked), _constant(theirs, asked)
     if not (asked.has(Feature.ANTIDERIVATIVE) or constants == ("C", "C")):
         return None

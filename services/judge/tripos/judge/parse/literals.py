@@ -28,7 +28,8 @@ def number(text: str) -> Number:
     if period:
         return Number(value + Fraction(int(period), (10 ** len(period) - 1) * 10 ** len(decimals)))
     shift = int(exponent or 0)
-    return Number(value * Fraction(10) ** shift, len(decimals) - shift if decimals else None)
+    places = len(decimals) - shift if decimals else None
+    return Number(value * Fraction(10) ** shift, places, is_scientific=bool(exponent))
 
 
 def numeral(text: str) -> Numeral:

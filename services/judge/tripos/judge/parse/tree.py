@@ -1,6 +1,6 @@
 """The tree that an answer is read into."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
@@ -12,6 +12,7 @@ class Number:
     value: Fraction
     places: int | None = field(default=None, compare=False)
     """Digits after the point, if it was written with one and so may have been rounded."""
+    is_scientific: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,14 +118,15 @@ def as_integer(node: Node) -> int | None:
     return None
 
 
-def walk(node: Node) -> Iterator[Node]:
-    stack = [node]
-    while stack:
-        yield (node := stack.pop())
-        if isinstance(node, _BRANCHES):
-            stack.extend(node.items)
-        elif isinstance(node, Quantity):
-            stack.append(node.value)
+def walk(node: Node) -> list[Node]:
+    """The node and all that is in it."""
+    found = [node]
+    for part in found:
+        if isinstance(part, _BRANCHES):
+            found += part.items
+        elif isinstance(part, Quantity):
+            found.append(part.value)
+    return found
 
 
 def map_children(node: Node, change: Callable[[Node], Node]) -> Node:
@@ -144,4 +146,6 @@ def substitute(node: Node, values: dict[str, Node]) -> Node:
 
 
 def variables(node: Node) -> set[str]:
+    if isinstance(node, Number):
+        return set()
     return {part.name for part in walk(node) if isinstance(part, Symbol)} - CONSTANTS
