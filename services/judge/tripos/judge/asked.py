@@ -1,28 +1,14 @@
 """What a problem asks for: what is declared about its answer, and then what its text says."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from copy import copy
 from functools import cached_property, lru_cache
-from itertools import takewhile
-from typing import NamedTuple
 
-from tripos.judge.features import RULES, Feature, count_parts
-from tripos.judge.languages import UNSPACED, Language, Phrases, language_of
-from tripos.judge.options import read_options
-from tripos.judge.parse.units import Measure, measure
+from tripos.judge.features import Feature
+from tripos.judge.languages import Language
+from tripos.judge.wording import MARKUP, Declared, Wording
 from tripos.schema.answer_key import AnswerKind
-
-
-class Declared(NamedTuple):
-    """What a benchmark, a column or a flag says of the answer. It never holds the reference."""
-
-    kind: AnswerKind | None = None
-    values: int = 0
-    """How many values the reference lists, if it is typed as several."""
-    places: int | None = None
-    unit: str | None = None
-
 
 _SETTLED_BY_KIND: dict[AnswerKind | None, dict[Feature, bool]] = {
     "integer": {Feature.ONE: True, Feature.ANTIDERIVATIVE: False, Feature.EXAMPLE: False},
@@ -39,18 +25,38 @@ _SETTLED_BY_KIND: dict[AnswerKind | None, dict[Feature, bool]] = {
     "example": {Feature.EXAMPLE: True},
 }
 _SETTLED_BY_UNIT = {"%": Feature.ABOUT_PERCENT, "\\%": Feature.ABOUT_PERCENT}
+_BOUNDS = {
+    Feature.POSITIVE: {">"},
+    Feature.NONNEGATIVE: {">=", "≥", "\\ge", "\\geq"},
+    Feature.NEGATIVE: {"<"},
+}
+_BOUND = re.compile(r" ?([<>=≥]+|\\geq?) ?0(?!\.?\d)")
+_BLANK = re.compile(
+    r"(?:\\?_){3,}|[＿﹍]{2,}|\[(?i:ans|blank)\]|[□▢]"
+    r"|\\(?:underline|boxed) ?"
+    r"\{(?:[ ~?]|\\[ ,;]|\\q?quad|\\h?(?:space|phantom)\{[^{}]*\})*\}|\\blank\b"
+)
+_FORMULA = re.compile(r"(?s)\$\$?[^$]*\$\$?|\\\[.{0,900}?\\\]|\\\(.{0,900}?\\\)")
+_PART = re.compile(
+    r"(?m)(?:(?<![\w)])[(（]|^ *|(?<=[.?:;] ))([1-9a-h]|i{1,3}|iv)[)）](?! ?[.,;=+/^)])|^([a-h])\. "
+)
+_ORDER_CHARS = 40
+_NUMBERINGS = ("123456789", "abcdefgh", ("i", "ii", "iii", "iv"))
+_APPLIED_IN_TURN = re.compile(
+    r"([^\W\d_])\([^()]{0,6}\d\)[$ ]*(?:[,，、]|,? ?[^\W\d_]{1,3} )"
+    r"[$ ]*\1\([^()]{0,6}\d\)(?![$ ]*[=<>])"
+)
+"""One function at several numbers, in any language."""
+_OF_LETTERS = re.compile(r"\\frac ?\{([a-z])\} ?\{([a-z])\}")
+_INEQUALITY = re.compile(r"[^=]*(?:[<>]|\\[lg]eq?\b)")
+_INDEFINITE = re.compile(r"(?:\\int(?![a-z])|∫)(?! ?(?:[_^₀-₉]|\\limits|[\[(][^()]*,))")
+_CONDITION = re.compile(r"\b[A-Za-z]'*\([^()a-z]{1,12}\) ?=")
+"""A value such as F(0) = 1, which fixes the constant of integration."""
 
 
-class Asked:
-    """Each field is read when it is first needed, and most verdicts need only a few."""
-
+class Asked(Wording):
     def __init__(self, problem: str = "", declared: Declared | None = None) -> None:
-        self.text = problem.strip()
-        self.declared = declared or Declared()
-        self.plain: str = " ".join(_DRAWING.sub(" ", self.text).split())
-        self._own_language = language_of(self.plain)
-        self.language = self._own_language
-        """The problem's, and that of the response to it."""
+        super().__init__(problem, declared)
         self._features = dict(_SETTLED_BY_KIND.get(self.declared.kind, {}))
         if self.declared.values > 1 and self.declared.kind != "blanks":
             self._features |= {Feature.LIST: True, Feature.ONE: False}
@@ -69,57 +75,6 @@ class Asked:
         other._features = self._features | {feature: False}
         return other
 
-    def cue(self, name: str) -> Phrases:
-        """A list under `[cues]`, in the problem's own language."""
-        return self._own_language.listed("cues", name)
-
-    def _after(self, name: str, text: str) -> list[str]:
-        """The few words that follow each phrase of a cue."""
-        return [text[cue.end() : cue.end() + 120] for cue in self.cue(name).every(text)]
-
-    @cached_property
-    def question(self) -> str:
-        """From the last sentence that asks for something."""
-        language, sentences = self._own_language, _SENTENCE_END.split(self.plain)
-        for start in range(len(sentences) - 1, 0, -1):
-            asks = "?" in sentences[start] or language.asks.search(sentences[start])
-            if asks and not language.instructs.opens(sentences[start]):
-                return " ".join(sentences[start:])
-        return self.plain
-
-    @cached_property
-    def squeezed(self) -> str:
-        return "".join(_MARKUP.sub("", self.plain).lower().split())
-
-    @cached_property
-    def counted(self) -> frozenset[str]:
-        """The nouns in "how many red pens"."""
-        first = self._after("counts", self.question.lower())[:1]
-        return frozenset(word for text in first for word in _leading(text)[:3] if len(word) > 3)
-
-    @cached_property
-    def sought(self) -> frozenset[str]:
-        """The words that name what is asked for: "mean" in "find the mean of", or "Ann" in "how
-        old is Ann?"."""
-        question, glue = self.question.lower(), self.cue("glue").words
-        first = [_leading(text) for text in self._after("sought", question)[:1]]
-        return frozenset(
-            w for words in first for w in takewhile(lambda w: w not in glue, words[:4])
-        )
-
-    @cached_property
-    def names(self) -> tuple[str, ...]:
-        """The unknowns in "find y" or "find f(4) and f(5)"."""
-        language = self._own_language
-        for text in self._after("names", _MARKUP.sub("", self.question)):
-            ends = [*self.cue("ends_names").every(text), *_CLAUSE_END.finditer(text)]
-            listed = text[: min((end.start() for end in ends), default=len(text))]
-            names = [n.strip() for n in language.conjunction.sub(",", listed).split(",")]
-            names = list(filter(None, names))
-            if names and all(_NAME.fullmatch(n) and n not in language.short.words for n in names):
-                return tuple(name.lstrip("\\") for name in names)
-        return ()
-
     @cached_property
     def blanks(self) -> int:
         """How many values it asks for in turn, by blanks or by numbered parts. 0 for just one."""
@@ -127,64 +82,8 @@ class Asked:
             return self.declared.values
         count = len(_BLANK.findall(self.plain))
         if count < 2 and not self.options:
-            count = count_parts(self)
+            count = _count_parts(self)
         return count if count > 1 else 0
-
-    @cached_property
-    def places(self) -> int | None:
-        """The decimal places to which the answer is to be rounded: -1 for the nearest ten."""
-        if self.declared.places is not None:
-            return self.declared.places
-        text = self.question.lower()
-        if (places := self._count_before("places", text)) is not None:
-            return places
-        for rest in self._after("nearest", text):
-            if step := _STEP.match(rest):
-                return len(step[1]) - 2 if "." in step[1] else 1 - len(step[1].replace(",", ""))
-            named = self._own_language.table("nearest").items()
-            return next((int(places) for places, words in named if words.opens(rest)), 0)
-        return None
-
-    @cached_property
-    def figures(self) -> int | None:
-        """The significant figures to which the answer is to be rounded."""
-        return self._count_before("figures", self.plain.lower())
-
-    def _count_before(self, name: str, text: str) -> int | None:
-        for cue in self.cue(name).every(text):
-            before = _MARKUP.sub("", text[max(0, cue.start() - 20) : cue.start()])
-            *_, word = ["", *before.replace("-", " ").split()]
-            count = int(word) if word.isdecimal() else self._own_language.numbers.get(word)
-            if count is not None and count < 100:
-                return count
-        return None
-
-    @cached_property
-    def unit(self) -> Measure | None:
-        if self.declared.unit:
-            return measure(_MARKUP.sub("", self.declared.unit))
-        phrases = map(_leading, self._after("unit", self.question.lower()))
-        units = {unit for words in phrases if (unit := measure(" ".join(words[:4])))}
-        return units.pop() if len(units) == 1 else None
-
-    @cached_property
-    def bases(self) -> frozenset[int]:
-        plain, language = self.plain.lower(), self._own_language
-        said = [word for text in self._after("base", plain) for word in _WORD.findall(text)[:1]]
-        names = [word[:12] for word in (*said, *_SUBSCRIPT.findall(plain))]
-        numbered = (int(n) if n.isdecimal() else language.numbers.get(n, 0) for n in names)
-        named = (int(base) for base, words in language.table("bases").items() if words.is_in(plain))
-        return frozenset({*numbered, *named})
-
-    @cached_property
-    def options(self) -> Mapping[str, str]:
-        """The choices of a multiple-choice problem, by capital letter."""
-        return read_options(self.text)
-
-    @cached_property
-    def letters(self) -> frozenset[str]:
-        """The letters that it uses as variables."""
-        return frozenset(_LETTER.findall(self.text))
 
     def has(self, *features: Feature) -> bool:
         """Whether it has any of the features."""
@@ -192,7 +91,7 @@ class Asked:
 
     def _has(self, feature: Feature) -> bool:
         if feature not in self._features:
-            rule = RULES.get(feature)
+            rule = _RULES.get(feature)
             self._features[feature] = bool(
                 self.text and (rule(self) if rule else self.says(feature))
             )
@@ -205,29 +104,9 @@ class Asked:
             "problem", name
         ).is_in(self.plain.lower())
 
-    @property
-    def unknown(self) -> str | None:
-        return self.names[0] if len(self.names) == 1 else None
-
-    def uses_variable(self, name: str) -> bool:
-        return name in self.letters or (len(name) > 1 and f"\\{name}" in self.text)
-
-    def gives(self, value: str) -> bool:
-        """Whether the value stands in the problem, and not as part of a longer number."""
-        value = "".join(value.lstrip("\\$").split())
-        text = self.text if len(value) < 5 else "".join(self.text.split())
-        start = text.find(value)
-        while start >= 0 and value:
-            before, after = text[max(0, start - 1) : start], text[start + len(value) :][:2]
-            begins_earlier = before and before in "0123456789.," and value[0].isdigit()
-            if not (begins_earlier or after.removeprefix(".").removeprefix(",")[:1].isdigit()):
-                return True
-            start = text.find(value, start + 1)
-        return False
-
     def signs_of(self, name: str | None) -> list[Feature]:
         """Whether what is sought is said to be positive, negative or at least 0."""
-        text = _MARKUP.sub("", self.plain) if name and self.uses_variable(name) else ""
+        text = MARKUP.sub("", self.plain) if name and self.uses_variable(name) else ""
         starts = (rest.strip() for rest in self._after("lets", text))
         said = [rest[len(name) :] for rest in starts if name and rest.startswith(name)]
         bounds = {bound[1] for rest in said if (bound := _BOUND.match(rest))}
@@ -239,74 +118,6 @@ class Asked:
             or any(map(self.cue(feature.name.lower()).opens, said))
         ]
 
-    def tells_apart(self, one: str | None, other: str | None) -> bool:
-        """Whether two names are surely of different things, as in the lines x = 2 and y = 2."""
-        if not one or not other or one == other:
-            return False
-        both = {one, other}
-        if all(any(end in name.lower() for name in both) for end in _EXTREMA):
-            return not any(all(end in name for end in _EXTREMA) for name in both)
-        stems = {name.partition("_")[0] for name in both}
-        if len(stems) == 1 and all("_" in name for name in both):  # x_1 and x_2 may number roots
-            return (
-                len(stems.pop()) > 1
-                or both <= set(self.names)
-                or len(self.names) == len(both & set(self.names)) == 1
-            )
-        if both <= set(self.names) or both <= set("xyz"):
-            return True
-        return all(map(self.uses_variable, both))
-
-    def order_of(self, names: list[str], default: list[str]) -> list[str]:
-        """Variables in the order in which the problem has them."""
-        written = _TUPLE.findall(_MARKUP.sub("", self.text))
-        tuples = ("".join(found.replace("\\", "").split()).split(",") for found in written)
-        orders = (*tuples, list(self.names))
-        return next((order for order in orders if sorted(order) == sorted(names)), default)
-
-    def turns_of(self, labels: Sequence[str]) -> list[int] | None:
-        """The order in which the problem asks for labelled values, as indices of `labels`. None
-        unless each label has a word of its own that the problem has too."""
-        asked = _TERM.findall(_MARKUP.sub("", self.plain).lower())
-        place = {term: n for n, term in enumerate(asked)}
-        terms = [set(_TERM.findall(_MARKUP.sub("", label).lower())) for label in labels]
-        turns = []
-        for own in terms:
-            telling = [t for t in own & place.keys() if sum(t in other for other in terms) == 1]
-            telling = [t for t in telling if t[0] == "("] or [
-                t for t in telling if t not in self.cue("glue").words
-            ]
-            if not telling:
-                return None
-            turns.append(place[min(telling, key=lambda term: (asked.count(term), -place[term]))])
-        return sorted(range(len(turns)), key=turns.__getitem__)
-
-
-_EXTREMA = ("max", "min")
-"""The operators' names, which label the two ends of a range in any language."""
-_BOUNDS = {
-    Feature.POSITIVE: {">"},
-    Feature.NONNEGATIVE: {">=", "≥", "\\ge", "\\geq"},
-    Feature.NEGATIVE: {"<"},
-}
-_BOUND = re.compile(r" ?([<>=≥]+|\\geq?) ?0(?!\.?\d)")
-_DRAWING = re.compile(r"(?s)\[asy\].*?(?:\[/asy\]|$)")
-_MARKUP = re.compile(r"[${}]|\\[()]|\\(?:text|mathrm)\b")
-_SENTENCE_END = re.compile(r"(?<=[.?!]) ")
-_CLAUSE_END = re.compile(r"[.?:](?: |$)")
-_WORD = re.compile(r"\w+")
-_SUBSCRIPT = re.compile(r"\b\d[\da-f]{0,40}_\{?(\d+)")
-_STEP = re.compile(r" \\?\$?(0?\.0*1|1(?:,?0)*)(?![\d,]*\d)")
-_TUPLE = re.compile(r"\(([^()]{3,60})\)")
-_LETTER = re.compile(r"(?<![a-zA-ZÀ-ž\\'/])(?<!\d )[a-zA-Z](?![a-zA-ZÀ-ž])")
-_NAME = re.compile(r"(?:\\[a-zA-Z]+|[a-zA-Z]{1,2})(?:_\w+)?(?:\(-?\w+\))?")
-_TERM = re.compile(rf"[a-z]\([^()]{{1,12}}\)|\((?:\w|i{{1,3}})\)|[{UNSPACED}]|[^\W\d_]+(?:_?\d)?")
-_BLANK = re.compile(
-    r"(?:\\?_){3,}|[＿﹍]{2,}|\[(?i:ans|blank)\]|[□▢]"
-    r"|\\(?:underline|boxed) ?"
-    r"\{(?:[ ~?]|\\[ ,;]|\\q?quad|\\h?(?:space|phantom)\{[^{}]*\})*\}|\\blank\b"
-)
-
 
 @lru_cache(maxsize=256)
 def read_problem(problem: str, declared: Declared | None = None) -> Asked:
@@ -314,8 +125,149 @@ def read_problem(problem: str, declared: Declared | None = None) -> Asked:
     return Asked(problem, declared)
 
 
-def _leading(text: str) -> list[str]:
-    """The words with which a text begins, up to any other feature."""
-    words = text.split()
-    whole = list(takewhile(lambda word: word.replace("-", "").isalpha(), words))
-    return [*whole, *_WORD.findall("".join(words[len(whole) :][:1]))[:1]]
+def _count_parts(asked: Asked) -> int:
+    """Numbered questions, unlike numbered conditions, ask for something or follow a bare order."""
+    if not any(mark in asked.text for mark in ("2)", "b)", "ii)", "2）", "\nb. ")):
+        return 0
+    prose = _FORMULA.sub("x", asked.text)
+    marks = list(_PART.finditer(prose))
+    longest: list[int] = []
+    for numbering in _NUMBERINGS:
+        starts: list[int] = []
+        for mark in marks:
+            if len(starts) < len(numbering) and (mark[1] or mark[2]) == numbering[len(starts)]:
+                starts.append(mark.start())
+        longest = max(longest, starts, key=len)
+    if len(longest) < 2:
+        return 0
+    first = prose[longest[0] : longest[1]]
+    asks = asked.language.asks.search(first) or asked.cue("orders").search(first) or "?" in first
+    is_bare = longest[0] < _ORDER_CHARS and not asked.has(Feature.SEVERAL)
+    return len(longest) if asks or is_bare else 0
+
+
+def _is_a_list(asked: Asked) -> bool:
+    return asked.says(Feature.COMMAS) or (
+        asked.says(Feature.LIST) and not asked.has(Feature.AGGREGATE)
+    )
+
+
+def _is_several(asked: Asked) -> bool:
+    return asked.has(Feature.LIST) or (
+        asked.says(Feature.SEVERAL) and not asked.has(Feature.AGGREGATE)
+    )
+
+
+def _is_one(asked: Asked) -> bool:
+    """Another language's lists are too short for their silence to mean much."""
+    is_read = asked.language.is_english or asked.has(Feature.COUNT)
+    return is_read and not asked.has(Feature.SEVERAL, Feature.PARTS)
+
+
+def _joins_nouns(asked: Asked) -> bool:
+    """As "find the area and the perimeter" does, and "find the sum of 3 and 4" does not."""
+    joined = asked.cue("joins_nouns").every(asked.question)
+    return any(
+        not asked.cue("relates_nouns").search(found[0])
+        and not asked.question[found.end() :].lstrip()[:1].isdigit()
+        for found in joined
+    )
+
+
+def _has_parts(asked: Asked) -> bool:
+    return bool(
+        asked.blanks
+        or asked.says(Feature.PARTS)
+        or _joins_nouns(asked)
+        or len(asked.names) > 1
+        or asked.cue("respectively").closes(asked.question.rstrip(".?"))
+        or (asked.plain.count("?") > 1 and not asked.options)
+    )
+
+
+def _is_in_turn(asked: Asked) -> bool:
+    return not asked.has(Feature.ANY_ORDER) and (
+        asked.says(Feature.IN_TURN)
+        or ((len(asked.names) > 1 or asked.blanks > 1) and not asked.has(Feature.ROOTS))
+        or _count_parts(asked) == asked.blanks > 1
+        or (asked.plain.count("?") > 1 and not asked.has(Feature.SEVERAL, Feature.INTERVAL))
+        or (_joins_nouns(asked) and not asked.has(Feature.SEVERAL))
+        or bool(_APPLIED_IN_TURN.search(asked.question))
+    )
+
+
+def _is_inverted(asked: Asked) -> bool:
+    """Whether it opens with its verb, as "Is n prime?" does."""
+    return bool(asked.cue("inverted").search(asked.question.rpartition("?")[0]))
+
+
+def _offers_words(asked: Asked) -> bool:
+    return bool(asked.language.disjunction.search(asked.cue("or_not").sub("", asked.question)))
+
+
+def _is_yes_or_no(asked: Asked) -> bool:
+    is_closed = _is_inverted(asked) or asked.says(Feature.YES_OR_NO)
+    is_open = asked.has(Feature.OPEN) or _offers_words(asked)
+    return (is_closed and not is_open) or bool(asked.cue("yes_or_no").search(asked.plain))
+
+
+def _is_a_word(asked: Asked) -> bool:
+    return bool(
+        asked.says(Feature.WORD)
+        or asked.has(Feature.YES_OR_NO, Feature.NAME)
+        or (asked.options and all(text.isalpha() for text in asked.options.values()))
+        or (_is_inverted(asked) and _offers_words(asked))
+    )
+
+
+def _is_an_interval(asked: Asked) -> bool:
+    solves = asked.cue("solves").search(asked.question)
+    return asked.says(Feature.INTERVAL) or bool(
+        solves and _INEQUALITY.match(asked.question, solves.end())
+    )
+
+
+def _names_terms_of_fraction(asked: Asked) -> bool:
+    """As in "the value is \\frac{m}{n}. Enter m and n"."""
+    letters = set(asked.question.replace("$", " ").replace(".", " ").replace(",", " ").split())
+    return bool(asked.language.conjunction.search(asked.question)) and any(
+        set(terms) <= letters for terms in _OF_LETTERS.findall(asked.plain)
+    )
+
+
+def _is_an_antiderivative(asked: Asked) -> bool:
+    is_integral = asked.says(Feature.ANTIDERIVATIVE) or _INDEFINITE.search(asked.plain)
+    is_fixed = _CONDITION.search(asked.plain) or asked.cue("fixes_constant").search(asked.plain)
+    return bool(is_integral) and not is_fixed
+
+
+def _says_or_shows(feature: Feature, *marks: str) -> Callable[[Asked], object]:
+    return lambda asked: any(mark in asked.plain for mark in marks) or asked.says(feature)
+
+
+_RULES: dict[Feature, Callable[[Asked], object]] = {
+    Feature.LIST: _is_a_list,
+    Feature.SEVERAL: _is_several,
+    Feature.ONE: _is_one,
+    Feature.PARTS: _has_parts,
+    Feature.IN_TURN: _is_in_turn,
+    Feature.ORDER: lambda a: a.says(Feature.ORDER) and not a.has(Feature.ANY_ORDER),
+    Feature.EXAMPLE: lambda a: (
+        a.says(Feature.EXAMPLE) and not (a.options or a.cue("no_example").search(a.question))
+    ),
+    Feature.TERMS_OF_FRACTION: _names_terms_of_fraction,
+    Feature.YES_OR_NO: _is_yes_or_no,
+    Feature.WORD: _is_a_word,
+    Feature.INTERVAL: _is_an_interval,
+    Feature.POINT: lambda a: a.says(Feature.POINT) and not a.has(Feature.INTERVAL),
+    Feature.ANTIDERIVATIVE: _is_an_antiderivative,
+    Feature.EXACT: lambda a: a.says(Feature.EXACT) and a.places is None,
+    Feature.EXPANDED: lambda a: "(" in a.plain and a.says(Feature.EXPANDED),
+    Feature.ABOUT_PERCENT: _says_or_shows(Feature.ABOUT_PERCENT, "%"),
+    Feature.ABOUT_BASES: lambda a: a.says(Feature.ABOUT_BASES) or a.bases,
+    Feature.ABOUT_DIFFERENTIAL_EQUATION: _says_or_shows(
+        Feature.ABOUT_DIFFERENTIAL_EQUATION, "y'", "y′", "dy", "\\prime"
+    ),
+    Feature.ABOUT_ARRANGEMENTS: _says_or_shows(Feature.ABOUT_ARRANGEMENTS, "!"),
+}
+"""For any other feature, its phrases are enough."""

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tripos.judge import limits
-from tripos.judge.asked import Asked, Declared, read_problem
+from tripos.judge.asked import Asked, read_problem
 from tripos.judge.compare.match import Context, Match, best
 from tripos.judge.compare.readings import readings
 from tripos.judge.compare.shapes import members, simplified
@@ -20,6 +20,7 @@ from tripos.judge.parse.notation import squeeze
 from tripos.judge.parse.readings import Answer
 from tripos.judge.values.arithmetic import NotAFormula, Undefined
 from tripos.judge.verdicts import digest, shorten
+from tripos.judge.wording import Declared
 from tripos.schema.answer_key import AnswerKey, AnswerKind
 from tripos.schema.grade import Decision, Fault, Verdict
 from tripos.schema.jobs import Judgement
