@@ -23,6 +23,7 @@ def main() -> None:
         ["sessions"],
         ["lean"],
         ["scale"],
+        ["pictures"],
         ["reading"],
         ["stored", *problems],
         ["suite_table"],

@@ -59,6 +59,8 @@ def test_a_chat_that_was_cut_anywhere_is_left_out(sqlite_api):
         done = solved(n, ["answered", "truncated", "turn_cap", "answered"][n])
         reason = "length" if n == 3 else "stop"
         done.messages.insert(0, Message.of("assistant", "So", finish_reason=reason))
+        if n == 1:
+            done.response = f"Hm.</think>{done.response}"
         return done
 
     sqlite_api.solver.outcome = outcome
@@ -115,3 +117,17 @@ def test_metadata_comes_back_in_every_format(sqlite_api):
     for kind in ("jsonl", "labels", "chat", "problems"):
         assert [row["metadata"] for row in export(sqlite_api, format=kind)] == [metadata]
     assert json.loads(export(sqlite_api, format="csv")[0]["metadata"]) == metadata
+
+
+def test_of_the_solutions_that_a_verifier_saw_only_the_chosen_one_is_exported(sqlite_api):
+    done = solved(0)
+    done.messages = [
+        Message.of("user", "Say 0."),
+        Message.of("assistant", "\\boxed{1}", name="assistant"),
+        Message.of("assistant", done.response, name="assistant"),
+        Message.of("assistant", "Score: 9", name="verifier", model="v"),
+    ]
+    sqlite_api.solver.outcome = lambda job: done
+    sqlite_api.run(problems(1))
+    [chat] = export(sqlite_api, format="chat")
+    assert [message["content"] for message in chat["messages"]] == ["Say 0.", done.response]

@@ -7,13 +7,6 @@ from tripos.schema.settings import RunSettings
 
 
 def about(settings: RunSettings) -> Iterator[str]:
-    if settings.no_images and settings.is_recorded:
-        yield "The judge model was not shown the problems' pictures (--no-images)."
-    elif settings.no_images:
-        yield (
-            "The problems were asked without their pictures (--no-images), so this is not the "
-            "benchmark's usual score."
-        )
     for name, prompt in settings.prompts.items():
         if "{problem}" in prompt:
             yield (

@@ -99,7 +99,10 @@ def _notes(summary: Summary) -> list[tuple[str, str]]:
         ("Endings", _listed(cut_short)),
         ("Verdicts", _listed(review)),
         ("Solver", _spent(summary.usage)),
-        *(("", f"{model}: {_spent(share)}") for model, share in summary.usage.by_model.items()),
+        *(
+            ("Of that", f"{model}, {_spent(share)}")
+            for model, share in summary.usage.by_model.items()
+        ),
         ("Judge", _spent(summary.judge_usage)),
         ("Controls", str(summary.judge_controls or "")),
     ]

@@ -28,10 +28,11 @@ def at_most(count: int | None, attempts: Iterable[Attempt]) -> Iterator[Attempt]
 
 def chat(attempt: Attempt, image_url: Callable[[str], str]) -> list[dict[str, Any]]:
     """Up to the model's last message. Speakers are named only where there are several."""
-    said = [at for at, message in enumerate(attempt.messages) if message.role == "assistant"]
-    speakers = {attempt.messages[at].name for at in said} - {None}
+    whole = _without_rejected(attempt)
+    said = [at for at, message in enumerate(whole) if message.role == "assistant"]
+    speakers = {whole[at].name for at in said} - {None}
     messages, unanswered = [], []
-    for message in attempt.messages[: said[-1] + 1]:
+    for message in whole[: said[-1] + 1]:
         fields: dict[str, Any] = {"role": message.role, "content": message.content}
         if message.images:
             fields["content"] = [
@@ -54,6 +55,15 @@ def chat(attempt: Attempt, image_url: Callable[[str], str]) -> list[dict[str, An
     return messages
 
 
+def _without_rejected(attempt: Attempt) -> list[Message]:
+    """Where a verifier chose among solutions, only the chosen one is known to be right."""
+    own = [m for m in attempt.messages if m.role == "assistant" and m.name and not m.model]
+    chosen = [message for message in own if message.content == attempt.response]
+    if not (chosen and any(message.model for message in attempt.messages)):
+        return attempt.messages
+    return [*attempt.messages[: attempt.messages.index(own[0])], chosen[0]]
+
+
 def _is_sound(attempt: Attempt) -> bool:
     replies = _replies(attempt)
     return (
@@ -65,7 +75,7 @@ def _is_sound(attempt: Attempt) -> bool:
 
 
 def _replies(attempt: Attempt) -> list[Message]:
-    return [message for message in attempt.messages if message.role == "assistant"]
+    return [message for message in _without_rejected(attempt) if message.role == "assistant"]
 
 
 def _digest(attempt: Attempt) -> bytes:

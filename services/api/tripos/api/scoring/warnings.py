@@ -11,6 +11,13 @@ def of(run: Run, audit: AuditReport | None) -> Iterator[str]:
     yield from run.doubts
     yield from _of_errata(run)
     yield from advice.about(run.settings)
+    if run.settings.no_images and run.settings.is_recorded:
+        yield "The judge model was not shown the problems' pictures (--no-images)."
+    elif run.settings.no_images:
+        yield (
+            "The problems were asked without their pictures (--no-images), so this is not the "
+            "benchmark's usual score."
+        )
     yield from run.judge_controls.doubts() if run.judge_controls else ()
     model = run.settings.model
     if not all(
