@@ -357,7 +357,7 @@ def decide (imported : Environment) : IO (Option String) := do
     return none
   catch error => return toString error
 
-/-- Gives the reason for a refusal. -/
+/-- Gives the reason for a refusal. For many `statements`, that is the names of the bad ones. -/
 def run (env : Environment) (step : String) : IO (Option String) := do
   if step == "decide" then return ← decide env
   try
@@ -365,8 +365,9 @@ def run (env : Environment) (step : String) : IO (Option String) := do
     | "proof" => writeProof env
     | "statement" => writeStatement env "statement.lean"
     | _ =>
-      for entry in ← System.FilePath.readDir "statements" do
-        writeStatement env entry.path
+      let bad ← (← System.FilePath.readDir "statements").filterM fun entry =>
+        try writeStatement env entry.path; pure false catch _ => pure true
+      unless bad.isEmpty do refuse (" ".intercalate (bad.map (·.fileName)).toList)
     return none
   catch error => return toString error
 

@@ -59,10 +59,14 @@ class Lean:
         """Raises `BadStatement`. Statements that are asked about at once share one import, which
         with Mathlib is most of the cost. One could disturb the next, so no grade rests on this."""
         steps, (imports, body) = await self._steps(), lean.split(statement)
+        name = str(len(self._together[imports]))
         self._together[imports].append(body)
         if imports not in self._trials:
             self._trials[imports] = asyncio.create_task(self._try_together(steps, imports))
-        if not (await asyncio.shield(self._trials[imports])).is_done:
+        result = await asyncio.shield(self._trials[imports])
+        if result.lacks_library:
+            raise _bad_statement(steps, result)
+        if not (result.is_done or (result.is_refused and name not in result.message.split())):
             await self._terms_of(statement)
 
     async def prepare(self, statement: str) -> None:
@@ -121,13 +125,14 @@ class Lean:
             self._compiled.popitem(last=False)
         if (result := await asyncio.shield(task)).is_done and result.output:
             return result.output
-        advice = ""
-        if "unknown module prefix" in result.message or "object file" in result.message:
-            advice = " Set TRIPOS_LEAN_PROJECT to a built Lake project that has this library."
-        said = result.message.partition("\n\nNo directory")[0]
-        raise BadStatement(
-            f"has a statement that Lean {steps.toolchain.version} cannot use: {said}{advice}"
-        )
+        raise _bad_statement(steps, result)
+
+
+def _bad_statement(steps: Steps, result: Result) -> BadStatement:
+    said = result.message
+    if result.lacks_library:
+        said += ". Set TRIPOS_LEAN_PROJECT to a built Lake project that has this library."
+    return BadStatement(f"has a statement that Lean {steps.toolchain.version} cannot use: {said}")
 
 
 def _has_failed(task: asyncio.Task[Steps] | asyncio.Task[Result]) -> bool:

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import io
 import os
+import re
 import signal
 import uuid
 import zipfile
@@ -21,6 +22,9 @@ _PROGRAM = files("tripos.lean").joinpath("step.txt").read_text("utf-8")
 _REFUSED, _DONE = 3, 4
 _KILLED = 128 + signal.SIGKILL
 _AT_LIMIT = "[sandbox] Stopped:"
+_NO_MODULE = re.compile(
+    r"Proof\.lean:\S+ error: (?:(unknown module prefix .*)|object file .* of module (\S+) does not)"
+)
 _TRIAL = "theorem trial : True := by sorry"
 OWN_SECONDS = 600
 """For what is not a response's work."""
@@ -48,8 +52,14 @@ class Result(NamedTuple):
         return self.execution.timed_out or is_stopped
 
     @property
+    def lacks_library(self) -> bool:
+        return bool(_NO_MODULE.match(self.execution.output))
+
+    @property
     def message(self) -> str:
         said = self.execution.output.replace("[sandbox] ", "").strip()
+        if missing := _NO_MODULE.match(said):
+            return missing[1] or f"unknown module '{missing[2]}'"
         return said or f"Lean ended early, with exit code {self.execution.exit_code}."
 
 
