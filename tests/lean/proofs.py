@@ -32,7 +32,10 @@ end
 def half (n : Nat) : Nat := if n < 2 then 0 else half (n - 2) + 1
 def same (r : Rose α) := match r with | .node _ _ => 0
 theorem unused : False := sorry
+set_option maxRecDepth 100000 in
+theorem deep : (List.range 3000).foldl (· + ·) 0 = 4498500 := by decide +kernel
 {MATCHES}
+  have _deep := deep
   have _even : Even 0 := .zero
   have _half : half 1 = 0 := by simp [half]
   have _text : "é\\n" ≠ "" := by decide

@@ -170,13 +170,15 @@ def readDeclarations (path : System.FilePath) : IO (Array Declaration) := do
 
 def standardAxioms := [``propext, ``Quot.sound, ``Classical.choice]
 
-/-- The first axiom that these declare, or reach through the imports, and that is not standard. -/
-def otherAxiom (env : Environment) (declarations : Array Declaration) : IO (Option Name) := do
+/-- The first axiom that these declare, or reach through the imports, and that is not standard.
+`clean` holds the imported constants that are known to reach none. -/
+def otherAxiom (env : Environment) (clean : IO.Ref (Std.HashSet Name))
+    (declarations : Array Declaration) : IO (Option Name) := do
   let mut waiting : Array Name := #[]
   for declaration in declarations do
     if let .axiomDecl v := declaration then return v.name
     waiting ← declaration.foldExprM (fun names e => pure (names ++ e.getUsedConstants)) waiting
-  let mut seen : Std.HashSet Name := {}
+  let mut seen ← clean.get
   while !waiting.isEmpty do
     let name := waiting.back!
     waiting := waiting.pop
@@ -192,6 +194,7 @@ def otherAxiom (env : Environment) (declarations : Array Declaration) : IO (Opti
     | .inductInfo v => waiting := waiting ++ v.ctors ++ v.all
     | .recInfo v => waiting := waiting ++ v.all
     | _ => pure ()
+  clean.set seen
   return none
 
 def axiomText (name : Name) : String :=
@@ -277,7 +280,8 @@ def compileProblem (env : Environment) (file : System.FilePath) : IO Problem := 
   let name := (fullName command ready).get!
   return { name, before := untilLast.pop, ready, env := done.state.env }
 
-def writeStatement (env : Environment) (source : System.FilePath) : IO Unit := do
+def writeStatement (env : Environment) (clean : IO.Ref (Std.HashSet Name))
+    (source : System.FilePath) : IO Unit := do
   let problem ← compileProblem env source
   let some info@(.thmInfo _) := findDeclared problem.env problem.name
     | refuse s!"Its last declaration, `{problem.name}`, is not a theorem."
@@ -290,7 +294,7 @@ def writeStatement (env : Environment) (source : System.FilePath) : IO Unit := d
   file.flush
   let declarations ← readDeclarations "output"
   let type := Declaration.thmDecl { info.toConstantVal with value := info.type }
-  if let some name ← otherAxiom env (declarations.pop.push type) then
+  if let some name ← otherAxiom env clean (declarations.pop.push type) then
     refuse s!"No proof of it could count, because the statement itself rests on {axiomText name}."
 
 /-- The response goes on from the benchmark's own definitions, whether or not it repeats them. -/
@@ -349,7 +353,7 @@ def decide (imported : Environment) : IO (Option String) := do
     let claim := Declaration.thmDecl { target.toConstantVal with
       name := .num target.name 1, value := .const proved (target.levelParams.map .param) }
     -- First, because the kernel would run compiled code for `Lean.reduceBool`.
-    if let some name ← otherAxiom imported (trusted.pop ++ given.push claim) then
+    if let some name ← otherAxiom imported (← IO.mkRef {}) (trusted.pop ++ given.push claim) then
       refuse s!"The proof rests on {axiomText name}."
     let env ← given.foldlM add env
     try discard (add env claim) catch _ =>
@@ -360,13 +364,14 @@ def decide (imported : Environment) : IO (Option String) := do
 /-- Gives the reason for a refusal. For many `statements`, that is the names of the bad ones. -/
 def run (env : Environment) (step : String) : IO (Option String) := do
   if step == "decide" then return ← decide env
+  let clean ← IO.mkRef {}
   try
     match step with
     | "proof" => writeProof env
-    | "statement" => writeStatement env "statement.lean"
+    | "statement" => writeStatement env clean "statement.lean"
     | _ =>
       let bad ← (← System.FilePath.readDir "statements").filterM fun entry =>
-        try writeStatement env entry.path; pure false catch _ => pure true
+        try writeStatement env clean entry.path; pure false catch _ => pure true
       unless bad.isEmpty do refuse (" ".intercalate (bad.map (·.fileName)).toList)
     return none
   catch error => return toString error

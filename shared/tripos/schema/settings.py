@@ -182,6 +182,7 @@ _JUDGES = {
     "llm": "The judge model alone",
     "exact": "MATH's exact match",
     "rubric": "Points for a proof, by the judge models",
+    "lean": "Lean's kernel, on each problem's statement",
     "checker": "Each problem's own checker",
 }
 _CUT_OFFS = {"judge": "Counts if it has answered", "wrong": "Never scores"}
@@ -195,8 +196,8 @@ class Judging(Request):
     judge: Annotated[Word, Option(metavar="NAME", choices=_JUDGES, registry="graders")] = Field(
         graders.DEFAULT,
         description="The grader: cascade (rules, then the judge model for the undecided), rules, "
-        "llm, exact, rubric, checker, or your own as MODULE:NAME. By default, a problem's `rubric` "
-        "or `checker` chooses it.",
+        "llm, exact, rubric, lean, checker, or your own as MODULE:NAME. By default, a problem's "
+        "`rubric`, `formal_statement` or `checker` chooses it.",
     )
     judge_code: Annotated[str | None, Option(has_flag=False, in_forms=False)] = Field(
         None, max_length=64, description="The hash of a user's grader. The API fills it in."
