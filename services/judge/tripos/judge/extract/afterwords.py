@@ -99,11 +99,9 @@ def _ends_on_another(answer: str, before: str, after: str, asked: Asked) -> bool
         if not (numbers := list(_NUMBER.finditer(sentence[:400]))):
             continue
         lead, rest = sentence[: numbers[-1].start()], sentence[numbers[-1].end() :]
-        is_last = (
-            not rest.strip(" .!$*\\)")
-            or language.names_it.opens(rest)
-            or language.as_likely.opens(rest)
-        )
+        is_given = any(p.closes(lead) for p in (language.copula, language.outcome, language.turns))
+        is_last = is_given and not rest.strip(" .!$*\\)")
+        is_last = is_last or bool(language.names_it.opens(rest) or language.as_likely.opens(rest))
         is_supposed = language.condition.search(said) or language.not_meant.search(said)
         if not (is_last and language.turns.search(said)) or is_supposed or answer in sentence:
             return False

@@ -1,6 +1,7 @@
 """Format 3, of release 0.3.0."""
 
 from tripos.api.db.migrations.format3 import (
+    alternatives,
     attempts,
     call_timeouts,
     deep_bodies,
@@ -25,6 +26,7 @@ def upgrade() -> None:
     scores.upgrade()
     attempts.upgrade()
     identities.upgrade()
+    alternatives.upgrade()
     errata.upgrade()
     images.upgrade()
     handouts.upgrade()
