@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks import formulas
 from tests.pages import hostile
 from tripos.api.pages.prose import SHOWN_CHARS, answer, boxes, preview, prose, reason
 
@@ -101,6 +102,11 @@ def test_what_stays_as_it_was_written(text):
     assert Reader(prose(text)).text == text
 
 
+def test_one_odd_dollar_does_not_turn_the_words_after_it_into_formulas():
+    assert Reader(prose("$0=9+b $, so $b=-9$")).text == "0=9+b, so b=−9"
+    assert Reader(prose(r"$\$$1,200 with 5$\%$")).text == "$1,200 with 5%"
+
+
 def test_a_bare_percent_sign_hides_nothing():
     assert Reader(prose("$50% + 3$")).text == "50%+3"
 
@@ -151,3 +157,26 @@ def test_only_the_mathematics_in_a_reason_is_typeset():
     shown = reason(r"5 \text{ cm} + x^2 differs from the reference, \frac{1}{2}.")
     assert shown.count("<math") == 2
     assert " differs from the reference, <math" in shown and shown.endswith("</math>.")
+
+
+@pytest.mark.parametrize(
+    ("latex", "expected"),
+    [
+        (r"\binom52", "(stack⟦5⟧⟦2⟧)"),
+        (r"\binom{n}{k}^2", "(stack⟦n⟧⟦k⟧)^⟦2⟧"),
+        (r"\sqrt23 + \frac x23", "root⟦2⟧3+mfrac⟦x⟧⟦2⟧3"),
+        (r"2^ 34", "2^⟦3⟧4"),
+        (r"a \not= b \not\equiv c \not| d", "a=\u0338b≡\u0338c|\u0338d"),
+        (r"\begin{align*} \tag{5} a &= 1 \\ b &= 2 \tag{6} \end{align*}", "a⇥=1⇥(5)⏎b⇥=2⇥(6)"),
+        (r"\renewcommand{\arraystretch}{1.5} \biggl\lceil x \bigg\rceil", "⌈x⌉"),
+        (r"\root 3 \of {x}", "mroot⟦x⟧⟦3⟧"),
+        (r"\tag{1} x = 3", "x=3⇥(1)"),
+        (r"1 \text{ if $x^2>0$, \{5\%\}}", "1ifx^⟦2⟧>0,{5%}"),
+        (r"\mathbb RN \mathbb{NZ}", "DORNDONDOZ"),
+        (r"\begin{pmatrix} {c} & 1 \\ 2 & \end{pmatrix}", "(c⇥1⏎2)"),
+        (r"\begin{array}{c@{\,}c} 1 \over 2 & 3 \end{array}", "mfrac⟦1⟧⟦2⟧⇥3"),
+        (r"\begin{tabular}{c|c} Age & $x^2$ \\[2pt] \hline 1 & 2 \end{tabular}", "Age⇥x^⟦2⟧⏎1⇥2"),
+    ],
+)
+def test_a_formula_keeps_its_meaning(latex, expected):
+    assert formulas.read(prose(f"${latex}$")) == expected

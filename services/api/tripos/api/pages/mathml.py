@@ -6,12 +6,15 @@ what is allowed.
 """
 
 import re
+import unicodedata
 from functools import lru_cache
 from html import escape
 from itertools import pairwise
 from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
+
+from tripos.api.pages.latex import LINE_ABOVE, LINE_BEFORE, rewrite
 
 MAX_FORMULA_CHARS = 4000
 
@@ -21,12 +24,6 @@ _REFUSED = re.compile(
     r"\\(?:def|newcommand|newenvironment|DeclareMathOperator|href|style|class|unicode|mathchoice"
     r"|[hv]?phantom|(?:math)?[lrc]lap|smash)(?![a-zA-Z])"
 )
-_ENVIRONMENT = re.compile(r"\\(begin|end)\s*\{([a-zA-Z]+\*?)\}")
-_SAME_AS = {
-    **dict.fromkeys(["aligned", "align", "eqnarray", "eqnarray*"], "align*"),
-    **dict.fromkeys(["gather", "gather*", "gathered", "equation", "equation*"], "matrix"),
-}
-_TEXT_OR_PERCENT = re.compile(r"\\text[a-z]*\s*\{[^}]*\}|\\.|%")
 _REFERENCE = re.compile(r"&#x([0-9A-Fa-f]{1,5});")
 _COMMAND = re.compile(r"\\[a-zA-Z]")
 _FUNCTION = re.compile(r"[a-z]{2,}")
@@ -38,6 +35,11 @@ _LAYOUTS = frozenset(
     {"mrow", "mfrac", "msqrt", "mroot", "mstyle", "mspace", "mtable", "mtr", "mtd"}
     | {"msub", "msup", "msubsup", "munder", "mover", "munderover"}
 )
+_CHILDREN = dict.fromkeys(["mfrac", "mroot", "msub", "msup", "munder", "mover"], 2)
+_CHILDREN |= dict.fromkeys(["msubsup", "munderover"], 3)
+_BARS = {("mover", "&#x02015;"): "overline", ("munder", "&#x02015;"): "underline"}
+_LINES = {"mtr": (LINE_ABOVE, "line-above"), "mtd": (LINE_BEFORE, "line-before")}
+_ALPHABETS = ("double-struck", "script", "fraktur")
 _FLAG, _LENGTH = re.compile("true|false"), re.compile(r"0|[0-3](?:\.[0-9]{1,4})?e[mx]")
 _ATTRIBUTES = {
     **dict.fromkeys(["stretchy", "fence", "accent", "displaystyle", "movablelimits"], _FLAG),
@@ -58,41 +60,34 @@ def typeset(latex: str, *, block: bool = False) -> str | None:
 
 @lru_cache(maxsize=2048)
 def _typeset(latex: str, display: str) -> str | None:
-    latex = _TEXT_OR_PERCENT.sub(_keep_percent, _ENVIRONMENT.sub(_known_environment, latex))
     try:
-        body = "".join(map(_write, convert_to_element(latex, display=display)))
+        body = "".join(map(_write, convert_to_element(rewrite(latex), display=display)))
     except Exception:  # Broken LaTeX raises anything from StopIteration to RecursionError.
         return None
     return f'<math display="{display}">{body}</math>'
-
-
-def _known_environment(match: re.Match[str]) -> str:
-    """The braces keep a matrix's brackets from stretching to the height of its neighbours."""
-    name = _SAME_AS.get(match[2], match[2])
-    return f"{{\\begin{{{name}}}" if match[1] == "begin" else f"\\end{{{name}}}}}"
-
-
-def _keep_percent(match: re.Match[str]) -> str:
-    """To LaTeX a bare % starts a comment; a model means per cent."""
-    return r"\%" if match[0] == "%" else match[0]
 
 
 def _write(element: Element) -> str:
     tag, style = element.tag, ""
     text = _REFERENCE.sub(_character, element.text or "")
     children = list(element)
-    if tag == "mi" and (text == "&" == element.text or _COMMAND.match(text)):
+    if _COMMAND.match(text):
         raise ValueError("latex2mathml passes on what it does not know")
+    if len(children) != _CHILDREN.get(tag, len(children)):
+        raise ValueError("a browser would show its parts side by side")
+    if (alphabet := element.get("mathvariant")) in _ALPHABETS:
+        text = "".join(_letter(letter, str(alphabet)) for letter in text)
     if tag == "menclose":
         # Browsers implement MathML Core, which leaves boxes and long bars to CSS.
         notation = element.get("notation", "")
         style = "boxed" if "box" in notation else "struck" if "strike" in notation else ""
-    elif tag == "mover" and children[-1].text == "&#x02015;":
-        tag, style, children = "mrow", "overline", children[:-1]
+    elif children and (bar := _BARS.get((tag, children[-1].text or ""))):
+        tag, style, children = "mrow", bar, children[:-1]
+    elif tag in _LINES:
+        height, line = _LINES[tag]
+        style = line if element.find(f"./*/mspace[@height='{height}']") is not None else ""
     elif tag == "mi" and _FUNCTION.fullmatch(text):
         style = "function"
-    elif tag == "mtext":
-        text = re.sub(r"\\([%$&#_])", r"\1", text)
     elif tag == "mspace" and element.get("linebreak"):
         return '<mspace width="2em"></mspace>'
     if tag in ("mrow", "mtd"):
@@ -114,6 +109,17 @@ def _mark_signs(row: list[Element]) -> None:
     for before, sign in pairwise(row):
         if sign.text == "&#x02212;" and before.text in _BEFORE_A_SIGN:
             sign.set("form", "prefix")
+
+
+def _letter(letter: str, alphabet: str) -> str:
+    """Browsers know other alphabets only as characters. The oldest of those have shorter names."""
+    if not (letter.isascii() and letter.isalnum()):
+        return letter
+    name = f"{alphabet} {unicodedata.name(letter).replace('LATIN ', '').replace('LETTER ', '')}"
+    try:
+        return unicodedata.lookup(f"MATHEMATICAL {name}")
+    except KeyError:
+        return unicodedata.lookup(name.replace("fraktur", "black-letter"))
 
 
 def _character(match: re.Match[str]) -> str:

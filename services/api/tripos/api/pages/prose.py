@@ -25,18 +25,24 @@ SHOWN_CHARS = 60_000
 
 _BRACED = r"\{(?:[^{}]++|" * 7 + r"\{[^{}]*+\}" + r")*+\}" * 7
 """Balanced braces, up to eight deep."""
+_WITH_DOLLARS = (
+    rf"\\(?:text[a-z]*+|[mhf]box)\s*+{_BRACED}"
+    r"|\\begin\{tabular\}(?:[^\\]|\\(?!(?:begin|end)\{tabular\}))*+\\end\{tabular\}"
+)
+"""Text inside a formula, in which a dollar begins another formula and does not end this one."""
 # Each pattern stops at its own next opener, so that unclosed ones cannot make the search quadratic.
 _PIECE = re.compile(
     r"^[ \t]*+```(?P<language>[\w+-]*+)[ \t]*+\r?\n(?P<fenced>.*?)(?:```|\Z)"
     r"|\[asy\](?P<drawing>(?:[^\[]|\[(?!/?asy\]))*+)\[/asy\]"
     r"|`(?P<code>[^`\n]++)`"
-    r"|\$\$(?P<dollars>[^$\\]*+(?:\\.[^$\\]*+)*+)\$\$"
+    rf"|\$\$(?P<dollars>(?:[^$\\]++|{_WITH_DOLLARS}|\\.)*+)\$\$"
     r"|(?<!\\)\\\[(?P<brackets>(?:[^\\]|\\[^\[\]])++)\\\]"
-    r"|(?P<environment>\\begin\{(?P<name>(?:align|eqnarray|equation|gather)\*?)\}"
+    r"|(?P<environment>\\begin\{(?P<name>(?:align|alignat|eqnarray|equation|gather|multline"
+    r"|tabular)\*?)\}"
     r"(?:[^\\]|\\(?!(?:begin|end)\{(?P=name)\}))*+\\end\{(?P=name)\})"
     r"|(?<!\\)\\\((?P<parens>(?:[^\\]|\\[^()])++)\\\)"
-    r"|(?P<escaped>\\\$)"
-    r"|\$(?P<dollar>(?:[^$\\\n]|\\.|\n(?!\n))++)\$(?![0-9]|<<)"
+    r"|(?P<escaped>\\\$|\$\\\$\$)"
+    rf"|\$(?P<dollar>(?:[^$\\\n]|{_WITH_DOLLARS}|\\.|\n(?!\n))++)\$(?![0-9]|<<)"
     rf"|(?P<box>\\boxed{_BRACED})"
     r"|^\#{1,6}\ (?P<heading>[^\n]++)"
     r"|(?<![\w*)])\*\*(?P<bold>[^\s*][^*\n]*+)\*\*(?![\w(])",
@@ -120,13 +126,13 @@ def _unescape(found: re.Match[str]) -> str:
 def _prose(text: str) -> Markup:
     parts = []
     after_block = True
-    for before, piece in _pieces(text):
+    for before, piece in pieces(text):
         block = piece is None or piece.lastgroup in _BLOCKS
         # A block brings its own margins.
         before = before.lstrip("\r\n") if after_block else before
         parts.append(escape(before.rstrip() if block else before))
         if piece:
-            parts.append(_render(piece))
+            parts.append(render(piece))
         after_block = block
     return Markup("".join(parts))
 
@@ -134,7 +140,7 @@ def _prose(text: str) -> Markup:
 def preview(text: str, most: int = 140) -> Markup:
     """The opening of a text on one line, never cut inside a formula."""
     parts: list[str] = []
-    for before, piece in _pieces(text[: 10 * most]):
+    for before, piece in pieces(text[: 10 * most]):
         if len(before) > most:
             return Markup("".join(parts) + escape(before[: max(most, 0)]) + "…")
         parts.append(escape(before))
@@ -143,7 +149,7 @@ def preview(text: str, most: int = 140) -> Markup:
             break
         if most < 0 or piece.lastgroup in ("fenced", "drawing"):
             return Markup("".join(parts) + " …")
-        parts.append(_render(piece, inline=True))
+        parts.append(render(piece, inline=True))
         most -= len(piece[0]) // 2
     return Markup("".join(parts))
 
@@ -174,11 +180,12 @@ def _highlighter(name: str) -> tuple[Any, Any]:
     return get_lexer_by_name(name), HtmlFormatter(nowrap=True)
 
 
-def _pieces(text: str) -> Iterator[tuple[str, re.Match[str] | None]]:
+def pieces(text: str) -> Iterator[tuple[str, re.Match[str] | None]]:
     """Each stretch of plain text, with the special piece that follows it."""
     start = position = 0
     while piece := _PIECE.search(text, position):
-        if piece.lastgroup == "dollar" and _is_money(piece["dollar"]):
+        ends_a_clause = text.startswith((", ", ". "), piece.end())
+        if piece.lastgroup == "dollar" and _is_money(piece["dollar"], ends_a_clause):
             position = piece.start() + 1
             continue
         yield text[start : piece.start()], piece
@@ -186,15 +193,16 @@ def _pieces(text: str) -> Iterator[tuple[str, re.Match[str] | None]]:
     yield text[start:], None
 
 
-def _is_money(between_dollars: str) -> bool:
+def _is_money(between_dollars: str, ends_a_clause: bool) -> bool:
     """As in "$5 for the pen and $" or GSM8K's "$3 x 5 = $<<3*5=15>>15"."""
     if "\\" in between_dollars:
         return False
     open_ended = between_dollars[0].isdigit() and between_dollars[-1] in " \n*/"
+    open_ended &= not ends_a_clause
     return open_ended or ">>" in between_dollars or bool(_WORDS.search(between_dollars))
 
 
-def _render(piece: re.Match[str], *, inline: bool = False) -> str:
+def render(piece: re.Match[str], *, inline: bool = False) -> str:
     kind = piece.lastgroup or ""
     body = piece[kind]
     match kind:
@@ -210,8 +218,8 @@ def _render(piece: re.Match[str], *, inline: bool = False) -> str:
             return "$"
         case "heading" | "bold":
             # The space keeps a heading from being read as holding another.
-            inner = _pieces(" " + body)
-            text = "".join(escape(t) + (_render(p, inline=True) if p else "") for t, p in inner)
+            inner = pieces(" " + body)
+            text = "".join(escape(t) + (render(p, inline=True) if p else "") for t, p in inner)
             # GSM8K marks its answer with four hashes.
             return f"<strong>{'#### ' * piece[0].startswith('#### ')}{text.lstrip()}</strong>"
     block = kind in _BLOCKS and not inline
