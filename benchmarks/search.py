@@ -1,18 +1,20 @@
-"""How quickly a run of 50,000 attempts is searched, beside `grep` on its export.
+"""How quickly a run of 50,000 attempts of 20,000 characters is searched, beside `grep`.
 
-python -m benchmarks.search [RESPONSES] [--attempts N]
+python -m benchmarks.search [RESPONSES] [--attempts N] [--characters N] [--database URL]
 
-RESPONSES is JSON Lines with `problem`, `answer` and `responses`; its rows are used again and again.
-Each time is the best of three, over HTTP.
+RESPONSES is JSON Lines with `problem`, `answer` and `responses`. Each attempt's response is put
+together from these at random. Each time with the index is the best of three, over HTTP.
 """
 
 import argparse
 import json
 import os
+import random
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -21,10 +23,21 @@ import httpx
 
 from benchmarks.processes import program, timed
 from tests.support.servers import free_port
+from tripos.api.db.database import Database
+from tripos.api.runs import search_index
 from tripos.client import Client
+from tripos.runtime.settings import Settings
+from tripos.schema.folders import DATABASE
 
 _RARE = "A lone pangolin."
-_PHRASES = {"in one response": _RARE.upper(), "in most": "the", "not ASCII, in none": "pängolin"}
+_PHRASES = {
+    "in one response": _RARE.upper(),
+    "in most": "the",
+    "of common words": "so the sum of the terms is",
+    "of two characters": "42",
+    "not ASCII, in none": "pängolin",
+}
+_SUBMITTED_AT_ONCE = 200
 
 
 def made_up() -> list[dict[str, Any]]:
@@ -38,23 +51,39 @@ def made_up() -> list[dict[str, Any]]:
     ]
 
 
-def enlarged(rows: list[dict[str, Any]], attempts: int) -> list[dict[str, Any]]:
+def enlarged(rows: list[dict[str, Any]], attempts: int, characters: int) -> list[dict[str, Any]]:
+    pool, chance = [text for row in rows for text in row["responses"]], random.Random(0)
+
+    def response(ending: str) -> str:
+        while len(ending) < characters:
+            ending = f"{chance.choice(pool)}\n{ending}"
+        return ending[-characters:]
+
     problems = []
     for n, row in enumerate(cycle(rows)):
-        responses = row["responses"][:attempts]
+        responses = [response(text) for text in row["responses"][:attempts]]
         problem = f"{row['problem']} ({n})"
         problems.append({"problem": problem, "answer": row["answer"], "responses": responses})
         if not (attempts := attempts - len(responses)):
-            responses[-1] = f"{_RARE} {responses[-1]}"
+            responses[-1] = f"A **lone**\npangolin. {responses[-1]}"
             break
     return problems
 
 
+def wait_for_index(settings: Settings, run: str, attempts: int) -> None:
+    with closing(Database(settings)) as database:
+        while True:
+            with database.read() as db:
+                if len(search_index.indexed(db, run)) == attempts:
+                    return
+            time.sleep(1)
+
+
 @contextmanager
-def served(home: str) -> Iterator[str]:
+def served(home: str, database: str) -> Iterator[str]:
     port = str(free_port())
     env = {name: value for name, value in os.environ.items() if not name.startswith("TRIPOS_")}
-    env |= {"TRIPOS_HOME": home, "TRIPOS_LOG_LEVEL": "error"}
+    env |= {"TRIPOS_HOME": home, "TRIPOS_LOG_LEVEL": "error", "TRIPOS_DATABASE_URL": database}
     command = [program("tripos"), "serve", "--port", port, "--sandbox", "none"]
     with subprocess.Popen(command, env=env, cwd=home) as server:
         try:
@@ -67,21 +96,39 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("responses", nargs="?", type=Path)
     parser.add_argument("--attempts", type=int, default=50_000)
+    parser.add_argument("--characters", type=int, default=20_000)
+    parser.add_argument("--database", default="", help="An empty Postgres database.")
     arguments = parser.parse_args()
     file = arguments.responses
     rows = [json.loads(line) for line in file.read_bytes().splitlines()] if file else made_up()
-    problems = enlarged(rows, arguments.attempts)
+    problems = enlarged(rows, arguments.attempts, arguments.characters)
     size = sum(len(response) for each in problems for response in each["responses"])
     print(f"{arguments.attempts:,} responses of {size / arguments.attempts:,.0f} characters")
 
-    with tempfile.TemporaryDirectory() as home, served(home) as url, Client(url) as client:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        served(home, arguments.database) as url,
+        Client(url) as client,
+    ):
         client.runs()
-        client.submit({"problems": problems, "solver": "recorded", "name": "large"})
-        client.wait("large")
+        for start in range(0, len(problems), _SUBMITTED_AT_ONCE):
+            some = problems[start : start + _SUBMITTED_AT_ONCE]
+            client.submit({"problems": some, "solver": "recorded", "name": "large"})
+        run = client.wait("large")
         with (export := Path(home, "attempts.jsonl")).open("wb") as out:
             out.writelines(client.export("large", transcripts=False))
         peer = min(timed(["grep", "-ciF", _RARE, export]).seconds for _ in range(3))
         print(f"grep -i on the export: {peer:.2f} s")
+
+        stored, began = Path(home, DATABASE), time.monotonic()
+        before = 0 if arguments.database else stored.stat().st_size
+        httpx.get(f"{url}/v1/runs/large/attempts", params={"search": _RARE}, timeout=600)
+        print(f"The first search, with no index yet: {time.monotonic() - began:.2f} s")
+        settings = Settings(home=Path(home), database_url=arguments.database or None)
+        wait_for_index(settings, run.id, arguments.attempts)
+        print(f"The index is complete after {time.monotonic() - began:.0f} s")
+        if before:
+            print(f"It takes {(stored.stat().st_size - before) / size:.1f} bytes a character")
 
         def best(path: str, **params: str) -> tuple[float, httpx.Response]:
             replies = [httpx.get(url + path, params=params, timeout=600) for _ in range(3)]

@@ -88,7 +88,10 @@ class AttemptFilter(Record):
     level: int | None = Field(None, ge=0, le=10**6)
     problem_id: str | None = Field(None, pattern=r"^[^\x00]*$")
     search: str | None = Field(
-        None, max_length=500, description="A phrase in the problem, its id or the response."
+        None,
+        max_length=500,
+        description="A phrase in the problem, the conversation, the reference, a grade's reason, "
+        "the error, a note or the metadata. Case, line breaks and emphasis do not matter.",
     )
     min_pass_rate: float | None = Field(
         None, ge=0, le=1, description="The least share of the problem's verdicts that are correct."

@@ -79,7 +79,7 @@ def export(
         str | None, typer.Option("--id", metavar="ID", help="Only this problem.")
     ] = None,
     search: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="Only where the problem or response has it.")
+        str | None, typer.Option(metavar="TEXT", help="Only attempts that hold this phrase.")
     ] = None,
     min_pass_rate: Annotated[
         float | None,

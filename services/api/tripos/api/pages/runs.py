@@ -11,7 +11,7 @@ from tripos.api.errors import NotFound
 from tripos.api.pages.responses import PageRoute, Position, chosen_in, page, store_of
 from tripos.api.pages.reviewing import full_marks, queue_length
 from tripos.api.pages.run_list import RunFilter, choices
-from tripos.api.runs import listing
+from tripos.api.runs import listing, search
 from tripos.api.suites.tables import views
 from tripos.broker.base import BrokerDown
 from tripos.problems import datasets
@@ -74,8 +74,9 @@ def one_run(request: Request, run: str, offset: Position = 0) -> HTMLResponse:
     chosen = chosen_in(request, AttemptFilter)
     wanted = AttemptFilter.model_validate(chosen)
     summary = store.summary(run)
-    attempts = store.attempts(summary.id, wanted, offset, ROWS, False)
-    context = {"table": attempts, "chosen": chosen, "query": urlencode(chosen)}
+    table = store.attempts(summary.id, wanted, offset, ROWS, transcripts=bool(wanted.search))
+    matches = {a.id: search.match(a, wanted.search) for a in table.attempts if wanted.search}
+    context = {"table": table, "matches": matches, "chosen": chosen, "query": urlencode(chosen)}
     return page(
         request, "run.html", 200, run=summary, queued=queue_length(store, summary), **context
     )

@@ -197,7 +197,7 @@ def _searched(
     db: sa.Connection, run: str, wanted: AttemptFilter, query: sa.Select[int]
 ) -> Iterable[int]:
     if wanted.search:
-        return search.in_attempts(db, run, wanted.search, query)
+        return search.in_attempts(db, run, wanted.search, query, blind=wanted.only == "to_audit")
     return db.scalars(query).all()
 
 

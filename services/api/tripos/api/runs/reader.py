@@ -10,6 +10,7 @@ from tripos.api.db.database import Database
 from tripos.api.db.runs import Run
 from tripos.api.errors import NotFound
 from tripos.api.runs import listing
+from tripos.api.runs.search_index import Indexer
 from tripos.api.scheduling import flight
 from tripos.api.scheduling.leases import Owner
 from tripos.api.scheduling.waits import Waits
@@ -25,10 +26,15 @@ _STREAMED_BYTES = 4 * 2**20
 
 class Store(Database):
     def __init__(self, settings: Settings, *, shared: bool) -> None:
+        self.indexer = Indexer(self)
         super().__init__(settings)
         self.owner = Owner(settings.lease_seconds, shared=shared)
         self.waits = Waits()
         self._figures: dict[str, tuple[int, dict[str, Any]]] = {}
+
+    def close(self) -> None:
+        self.indexer.close()
+        super().close()
 
     def summary(self, run: str) -> Summary:
         with self.read() as db:
@@ -50,7 +56,8 @@ class Store(Database):
     ) -> tuple[Iterator[Attempt], int]:
         """A page's attempts, in constant memory, and how many match in all."""
         with self.read() as db:
-            ids, total = listing.page(db, runs.find(db, run), wanted, offset, limit)
+            found = runs.find(db, run)
+            ids, total = listing.page(db, found, wanted, offset, limit)
         return self._load(ids, wanted, transcripts), total
 
     def attempt(self, run: str, attempt: int) -> Attempt:
