@@ -171,7 +171,7 @@ def test_a_deleted_run_is_a_missing_cell_and_a_deleted_suite_leaves_its_runs(one
     one.request("DELETE", f"/v1/runs/{gone}", 204)
     table = one.get("/v1/suites/s")
     assert cells(table, "status")["best"] == ["missing", "finished"]
-    assert (table["status"], table["rows"][1]["mean"]) == ("paused", None)
+    assert (table["status"], table["rows"][1]["mean"]) == ("incomplete", None)
     one.request("DELETE", "/v1/suites/s", 204)
     one.request("GET", "/v1/suites/s", 404)
     assert len(one.get("/v1/runs")) == 3

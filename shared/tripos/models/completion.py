@@ -36,6 +36,8 @@ class Completion(Record):
         return self.finish_reason in ("length", "content_filter")
 
     def message(self, name: str | None = None) -> Message:
+        # The usage of a reply that was drawn again covers the discarded ones too.
+        is_its_own = self.usage.calls == 1 and not self.usage.unmetered_calls
         return Message.of(
             "assistant",
             self.content,
@@ -44,6 +46,7 @@ class Completion(Record):
             tool_calls=self.tool_calls,
             finish_reason=self.finish_reason,
             seconds=self.seconds,
+            tokens=self.usage.completion_tokens if is_its_own else None,
         )
 
     def as_input(self) -> dict[str, Any]:

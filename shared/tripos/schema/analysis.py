@@ -94,13 +94,17 @@ class ProblemDetail(Record):
 
 class TokenPoint(Record):
     tokens: int
-    accuracy: float = Field(description="If every attempt that wrote more had been wrong.")
-    over: int = Field(description="Attempts that wrote more.")
+    accuracy: float = Field(description="If every attempt with a longer reply had been wrong.")
+    over: int = Field(description="Attempts with a longer reply.")
 
 
 class TokenCurve(Record):
-    """Accuracy against a limit on the tokens that an attempt may write, thinking included."""
+    """Accuracy against a limit on the tokens of each reply, thinking included."""
 
     points: list[TokenPoint]
     attempts: int = Field(description="The judged attempts whose tokens are known.")
     unmetered: int = Field(description="The other judged attempts, which are left out.")
+    estimated: int = Field(
+        0, description="Those of `attempts` whose tokens are known only for all replies together."
+    )
+    max_tokens: int | None = Field(None, description="The run's own limit.")

@@ -52,6 +52,7 @@ class Message(Record):
     model: Text | None = Field(None, description="Set if the solver chose it, as for a verifier.")
     finish_reason: Text | None = None
     seconds: float | None = None
+    tokens: int | None = Field(None, description="A reply's, thinking included, if they are known.")
 
     @classmethod
     def of(

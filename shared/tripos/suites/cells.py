@@ -12,11 +12,20 @@ from tripos.runtime.operator import Operator
 from tripos.schema import limits
 from tripos.schema.errata import Erratum
 from tripos.schema.errors import InputError
-from tripos.schema.fields import Doubts, Label, Record
+from tripos.schema.fields import Doubts, Label, Passage, Record
 from tripos.schema.options import spellings
 from tripos.schema.problem import Problem
 from tripos.schema.requests import RunRequest
-from tripos.schema.settings import Budget, Filters, Name, NewName, RunSettings, Word
+from tripos.schema.settings import (
+    Budget,
+    FileOptions,
+    Filters,
+    Name,
+    NewName,
+    RunSettings,
+    Share,
+    Word,
+)
 from tripos.schema.summary import Counts, GateReport, RunStatus
 from tripos.schema.usage import Usage
 from tripos.suites.tables import Table
@@ -24,6 +33,7 @@ from tripos.suites.tables import Table
 MAX_CELLS = 2500
 DATA_KEYS = ("problems", "dataset", "source")
 _MERGED_BY_KEY = ("tags", "prompts", "extra_body")
+_NOT_OF_A_RUN = ("problems_hash", "origin")
 _SHOWN_FAULTS = 20
 _OPERATORS = (
     "this is the operator's to set, with a flag or in the config list, where each model can have "
@@ -52,6 +62,13 @@ class SuiteModel(SuiteSettings):
     label: Label | None = Field(None, description="Defaults to the model's name.")
 
 
+class Origin(Filters, FileOptions):
+    """The keys of a suite file by which a client read and chose some problems."""
+
+    source: Passage
+    subsample: Share | None = None
+
+
 class _WithProblems(SuiteSettings):
     problems: list[Problem] | None = Field(None, min_length=1, max_length=limits.MAX_PROBLEMS)
     dataset: Word | None = None
@@ -59,6 +76,9 @@ class _WithProblems(SuiteSettings):
         None, description="What to call the `problems` or, without them, a built-in data set."
     )
     doubts: Doubts = Field(default_factory=list)
+    origin: Origin | None = Field(
+        None, description="Only for the suite's record of its settings. The server reads nothing."
+    )
     problems_hash: Word | None = Field(None, description="Other problems than these are refused.")
 
 
@@ -79,7 +99,7 @@ class CellRequest(NamedTuple):
     row: str
     column: str
     values: dict[str, Any]
-    """The fields of its run's request, and `problems_hash`."""
+    """The fields of its run's request, with `problems_hash` and `origin`."""
     keys: dict[str, str]
     """Where each was set, as in `models[1].solver`."""
     place: tuple[int, int]
@@ -181,13 +201,14 @@ class CellState(Record):
 
 
 class SuiteState(Budget):
-    """How far a suite has come. It is `paused` if nothing runs and some cell is unfinished."""
+    """How far a suite has come. When nothing runs, it is `paused` if some run can be resumed, and
+    `incomplete` if all that is left is a cell with no run."""
 
     model_config = Record.model_config | {"extra": "ignore"}
 
     id: str
     name: str
-    status: Literal["running", "paused", "finished"]
+    status: Literal["running", "paused", "incomplete", "finished"]
     created_at: datetime
     counts: Counts
     in_flight: int
@@ -228,7 +249,7 @@ class SuitePlan(Record):
 
 def run_request(cell: CellRequest) -> RunRequest:
     """Raises `InputError`, by key. A cell carries on whichever run it already is."""
-    values = {key: value for key, value in cell.values.items() if key != "problems_hash"}
+    values = {key: value for key, value in cell.values.items() if key not in _NOT_OF_A_RUN}
     column = f"benchmarks[{cell.place[1]}]"
     if not any(values.get(key) for key in DATA_KEYS):
         raise InputError(f"{column}: give it a `source` or `problems`")
@@ -333,7 +354,9 @@ def _merge(layers: Sequence[tuple[str, SuiteSettings]]) -> tuple[dict[str, Any],
         given = _given(part)
         if given.keys() & DATA_KEYS:
             values = {
-                key: value for key, value in values.items() if key not in (*DATA_KEYS, "doubts")
+                key: value
+                for key, value in values.items()
+                if key not in (*DATA_KEYS, "doubts", "origin")
             }
         for key, value in given.items():
             values[key], keys[key] = _combine(key, values.get(key), value), f"{where}.{key}"

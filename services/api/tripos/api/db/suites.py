@@ -50,6 +50,12 @@ def find(db: sa.Connection, id_or_name: str) -> StoredSuite:
     raise NotFound(f"There is no suite with the name or id {wanted[:120]!r}.")
 
 
+def showing(db: sa.Connection, run: str) -> list[StoredSuite]:
+    """Those that have the run with this id in a cell."""
+    mentions = sa.cast(suites.c.cells, sa.Text).contains(run, autoescape=True)
+    return [suite for suite in where(db, mentions) if any(c.run == run for c in suite.cells)]
+
+
 def save(db: sa.Connection, suite: StoredSuite, resolved: dict[str, Any]) -> None:
     db.execute(suites.delete().where(suites.c.id == suite.id))
     db.execute(suites.insert().values(**suite.model_dump(), resolved=resolved))

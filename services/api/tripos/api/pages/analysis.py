@@ -7,22 +7,28 @@ from urllib.parse import urlencode
 import sqlalchemy as sa
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
+from pydantic import Field
 
 from tripos.api.db import errata, runs
 from tripos.api.errors import NotFound
 from tripos.api.pages.responses import PageRoute, Position, chosen_in, page, store_of
 from tripos.api.review import reviews
 from tripos.api.runs import listing
-from tripos.api.scoring import analysis
+from tripos.api.scoring import analysis, token_curve
 from tripos.schema import limits
 from tripos.schema.analysis import ProblemDetail, ProblemFilter
 from tripos.schema.attempts import Attempt, AttemptFilter
 from tripos.schema.comparison import Comparing, PairBy
+from tripos.schema.fields import Record
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 
 _ROWS = 50
 _SIDE_BY_SIDE = 12
+
+
+class _Tokens(Record):
+    limit: int | None = Field(None, ge=1, le=10**9)
 
 
 @router.get("/runs/{run}/problems")
@@ -76,9 +82,10 @@ def problem(
 @router.get("/runs/{run}/tokens")
 def tokens(request: Request, run: str) -> HTMLResponse:
     store = store_of(request)
+    limit = _Tokens.model_validate(chosen_in(request, _Tokens)).limit
     with store.read() as db:
-        curve = analysis.token_curve(db, runs.find(db, run))
-    return page(request, "tokens.html", run=store.summary(run), curve=curve)
+        curve = token_curve.of(db, runs.find(db, run), also=limit)
+    return page(request, "tokens.html", run=store.summary(run), curve=curve, limit=limit)
 
 
 @router.get("/compare/flip")
@@ -88,9 +95,6 @@ def flip(request: Request, a: str, b: str, id: str, pair_by: PairBy = "text") ->
     comparison = store.compare(a, b, Comparing(pair_by=pair_by))
     flips = comparison.lost + comparison.gained
     place = next((n for n, each in enumerate(flips) if each.problem_id == id), None)
-    if place is None:
-        raise NotFound(f"These two runs do not differ on a problem {id[:120]!r}.")
-    found = flips[place]
 
     def side(run: str, problem_id: str | None, *, better: bool) -> Attempt:
         """An attempt that shows the difference: the better run's best, and the other's worst."""
@@ -106,6 +110,12 @@ def flip(request: Request, a: str, b: str, id: str, pair_by: PairBy = "text") ->
             return "/compare/flip?" + urlencode(query) + "&pair_by=id" * (pair_by == "id")
         return None
 
+    if place is None:
+        if not store.attempts(a, AttemptFilter(problem_id=id), 0, 1, False).total:
+            raise NotFound(f"These two runs do not differ on a problem {id[:120]!r}.")
+        left = {"first": address(0), "total": len(flips), "pair_by": pair_by}
+        return page(request, "no_flip.html", 200, id=id, comparison=comparison, **left)
+    found = flips[place]
     in_a = side(a, found.problem_id, better=found.a > found.b)
     in_b = side(b, found.problem_id_b, better=found.b > found.a)
     return page(

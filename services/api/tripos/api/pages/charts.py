@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tripos.schema.analysis import TokenCurve
 from tripos.schema.comparison import Comparison
+from tripos.schema.summary import Score
 
 
 class CurveDot(NamedTuple):
@@ -56,6 +57,16 @@ def labelled(line: list[CurveDot]) -> list[CurveDot]:
         if kept[-1].x - point.x >= 3.2 * len(f"{kept[-1].k:,}") + 3:
             kept.append(point)
     return kept[::-1]
+
+
+def weakest(scores: Mapping[str, Score], room: int) -> list[str]:
+    """The names in their own order if all have room, and else the weakest first."""
+    if len(scores) <= room:
+        return list(scores)
+    ranked = sorted(
+        scores, key=lambda name: (scores[name].accuracy is None, scores[name].accuracy or 0)
+    )
+    return ranked[:room]
 
 
 def reach(comparison: Comparison) -> float:

@@ -1,6 +1,7 @@
 """The fields of the dashboard's forms, from the declarations of the settings."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -11,12 +12,15 @@ from tripos.schema import limits
 from tripos.schema.options import Setting, settings_of
 from tripos.schema.requests import RunOptions
 from tripos.schema.settings import FileOptions
+from tripos.schema.status import WorkerInfo
 
 _GROUPS = ("Problems", "Solving", "Sampling", "Judging", "Baseline", "Limits")
 _FIRST = ("model", "solver", "repeat", "subsample", "name", "tags")
 _OF_A_FILE = (*FileOptions.model_fields, "skip_bad")
 # A form has one box for a mapping of long texts, and this is the entry that it fills.
 _ENTRIES = {"prompts": "system"}
+# The spaces of a stop string count, and shots are pasted from a file.
+_SYNTAXES = {"stop": "lines", "shots": "rows"}
 
 
 @dataclass(frozen=True)
@@ -31,16 +35,18 @@ class Control:
 
     @property
     def syntax(self) -> str:
-        """How `fieldsOf`, in app.js, reads the box: as `text`, a `list`, `pairs` or `json`."""
+        """How `fieldsOf`, in app.js, reads the box: as `text`, or by one of its `SYNTAXES`."""
         shape = self.setting.shape
         if shape == "list" and any("\n" in str(item) for item in self._items):
             return "json"
+        if self.setting.name in _SYNTAXES:
+            return _SYNTAXES[self.setting.name]
         return shape if shape in ("list", "pairs", "json") and not self._is_entry else "text"
 
     @property
     def is_long(self) -> bool:
         is_passage = self.setting.constraint("max_length") == limits.MAX_TEXT_CHARS
-        return is_passage or self._is_entry or self.syntax in ("list", "json")
+        return is_passage or self._is_entry or self.syntax not in ("text", "pairs")
 
     @property
     def text(self) -> str:
@@ -50,7 +56,7 @@ class Control:
         match self.syntax:
             case "json":
                 return json.dumps(self.given, ensure_ascii=False)
-            case "list":
+            case "list" | "lines":
                 return "\n".join(map(str, self._items))
             case "pairs":
                 return ", ".join(f"{key}={value}" for key, value in self.given.items())
@@ -94,6 +100,13 @@ def new_run() -> dict[str, Any]:
         "first": controls(*_FIRST),
         "groups": {name: list(each) for name, each in groupby(rest, lambda c: c.setting.group)},
     }
+
+
+def graders(workers: Iterable[WorkerInfo]) -> dict[str, str]:
+    """The choices of `judge`: the built-in graders, and then the operator's own."""
+    [control] = controls("judge")
+    own = {name: name for worker in workers for name in worker.graders}
+    return {**control.setting.option.choices, **own}
 
 
 def _at(values: Any, path: tuple[str, ...]) -> Any:

@@ -7,7 +7,9 @@ from fastapi import APIRouter, Path, Request
 from fastapi.responses import HTMLResponse
 from starlette.concurrency import run_in_threadpool
 
+from tripos.api.db import suites
 from tripos.api.errors import NotFound
+from tripos.api.pages import forms
 from tripos.api.pages.responses import PageRoute, Position, chosen_in, page, store_of
 from tripos.api.pages.reviewing import full_marks, queue_length
 from tripos.api.pages.run_list import RunFilter, choices
@@ -57,12 +59,17 @@ async def new_run(request: Request) -> HTMLResponse:
     solvers = [*SOLVERS, *(name for worker in workers for name in worker.solvers)]
     runs = await run_in_threadpool(store_of(request).summaries)
     baselines = {run.id: run.name for run in runs if run.accuracy is not None}
+    offers = {
+        "solver": {s: s for s in solvers},
+        "judge": forms.graders(status.workers if status else []),
+        "against": {"": "No other run"} | baselines,
+    }
     return await run_in_threadpool(
         page,
         request,
         "new.html",
         datasets=datasets(),
-        offers={"solver": {s: s for s in solvers}, "against": {"": "No other run"} | baselines},
+        offers=offers,
         model=next(filter(None, models), None),
         offer=offered(status.workers if status else []),
     )
@@ -77,9 +84,10 @@ def one_run(request: Request, run: str, offset: Position = 0) -> HTMLResponse:
     table = store.attempts(summary.id, wanted, offset, ROWS, transcripts=bool(wanted.search))
     matches = {a.id: search.match(a, wanted.search) for a in table.attempts if wanted.search}
     context = {"table": table, "matches": matches, "chosen": chosen, "query": urlencode(chosen)}
-    return page(
-        request, "run.html", 200, run=summary, queued=queue_length(store, summary), **context
-    )
+    queued = queue_length(store, summary)
+    with store.read() as db:
+        showing = suites.showing(db, summary.id)
+    return page(request, "run.html", 200, run=summary, queued=queued, suites=showing, **context)
 
 
 @router.get("/runs/{run}/attempts/{attempt_id}")

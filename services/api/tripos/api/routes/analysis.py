@@ -7,7 +7,7 @@ from pydantic import Field
 
 from tripos.api.db import runs
 from tripos.api.routes.context import Api, RunRef
-from tripos.api.scoring import analysis
+from tripos.api.scoring import analysis, token_curve
 from tripos.schema import limits
 from tripos.schema.analysis import ProblemDetail, ProblemFilter, ProblemPage, TokenCurve
 
@@ -44,6 +44,6 @@ def get_token_curve(
         Query(max_length=200, description="The limits to try. By default, round ones."),
     ] = None,
 ) -> TokenCurve:
-    """What the accuracy would have been at each smaller limit on an attempt's tokens."""
+    """What the accuracy would have been at each smaller limit on a reply's tokens."""
     with api.store.read() as db:
-        return analysis.token_curve(db, runs.find(db, run), tokens or ())
+        return token_curve.of(db, runs.find(db, run), tokens or ())

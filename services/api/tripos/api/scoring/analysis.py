@@ -1,14 +1,11 @@
-"""A run problem by problem, one problem run by run, and accuracy against a limit on tokens."""
+"""A run problem by problem, and one problem run by run."""
 
-from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from itertools import accumulate
 from typing import Any, get_args
 
 import sqlalchemy as sa
 
-from tripos.api.db import derived, runs, schema
+from tripos.api.db import runs, schema
 from tripos.api.db.runs import Run
 from tripos.api.db.schema import attempts, problems, scores
 from tripos.api.errors import NotFound
@@ -23,8 +20,6 @@ from tripos.schema.analysis import (
     ProblemPage,
     ProblemRow,
     SharedAnswer,
-    TokenCurve,
-    TokenPoint,
 )
 from tripos.schema.fields import storable
 
@@ -96,34 +91,6 @@ def detail(db: sa.Connection, run: Run, problem_id: str) -> ProblemDetail:
     return ProblemDetail(
         runs=in_runs, answers=shared, metadata=ours.metadata or {}, images=ours.images or []
     )
-
-
-def token_curve(db: sa.Connection, run: Run, limits: Sequence[int] = ()) -> TokenCurve:
-    """At the given limits, or else at round ones up to the longest attempt."""
-    query = sa.select(_a.usage, derived.SCORE).select_from(derived.ATTEMPTS)
-    query = query.where(_a.run == run.id, _a.stage == "judged")
-    written, unmetered = [], 0
-    for usage, score in db.execute(query):
-        if usage and usage.get("calls") and not usage.get("unmetered_calls"):
-            written.append((usage.get("completion_tokens", 0), score or 0))
-        else:
-            unmetered += 1
-    written.sort()
-    tokens = [count for count, _ in written]
-    earned = [0, *accumulate(score for _, score in written)]
-    points = []
-    for limit in (sorted(set(limits)) or _round_limits(tokens[0], tokens[-1])) if tokens else ():
-        within = bisect_right(tokens, limit)
-        accuracy = earned[within] / len(tokens)
-        points.append(TokenPoint(tokens=limit, accuracy=accuracy, over=len(tokens) - within))
-    return TokenCurve(points=points, attempts=len(tokens), unmetered=unmetered)
-
-
-def _round_limits(least: int, most: int) -> list[int]:
-    """Powers of two and the points midway, from just under the shortest attempt."""
-    steps = sorted({times * 2**power for power in range(most.bit_length()) for times in (1, 3)})
-    under = [step for step in steps if step < least][-1:]
-    return [*under, *(step for step in steps if least <= step < most), max(most, 1)]
 
 
 def _outcome(correct: int, judged: int) -> Outcome | None:

@@ -15,7 +15,7 @@ from tripos.suites.tables import Table
 def renew(store: Store, home: Path, run: str) -> None:
     """Write again the reports of each suite that shows this run, by the metric that they have."""
     with store.read() as db:
-        names = [s.name for s in suites.where(db) if any(cell.run == run for cell in s.cells)]
+        names = [suite.name for suite in suites.showing(db, run)]
     for name in names:
         folder = folders.place_of(home, name)
         try:

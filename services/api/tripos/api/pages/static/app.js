@@ -9,7 +9,7 @@ async function request(address, options) {
     throw new Error(UNREACHABLE);
   });
   if (response.status === 401 || (response.redirected && response.url.includes("/login"))) {
-    location.assign(`/login?next=${encodeURIComponent(location.pathname + location.search)}`);
+    location.assign(`/login?next=${encodeURIComponent(location.pathname + location.search)}${location.hash}`);
     throw new Error("Sign in again.");
   }
   return response;
@@ -29,7 +29,10 @@ async function callApi(method, address, body, headers = {}) {
 
 // How the text in a box becomes a value, by the box's `data-syntax`.
 const SYNTAXES = {
-  list: (text) => text.split(/\r?\n/).filter(Boolean),
+  lines: (text) => text.split(/\r?\n/).filter(Boolean),
+  list: (text) => SYNTAXES.lines(text).map((line) => line.trim()).filter(Boolean),
+  // A JSON list, or JSON Lines.
+  rows: (text, name) => SYNTAXES.json(/^\s*\[/.test(text) ? text : `[${text.trim().replace(/}\s*\n\s*{/g, "},{")}]`, name),
   pairs: (text) => Object.fromEntries(text.split(",").map((pair) => pair.split(/=(.*)/, 2).map((side) => side.trim()))),
   json(text, name) {
     try {
@@ -43,7 +46,7 @@ const SYNTAXES = {
 function valueOf({ type, name, dataset }, text) {
   if (text === "") return null;
   if (dataset.syntax in SYNTAXES) return SYNTAXES[dataset.syntax](text, name);
-  if (type === "text" && dataset.syntax) return text.trim();
+  if (type === "text" && dataset.syntax) return text.trim() || null;
   return { number: Number(text), checkbox: true }[type] ?? text;
 }
 

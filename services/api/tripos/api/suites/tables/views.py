@@ -23,6 +23,8 @@ from tripos.suites.resolved import Document
 from tripos.suites.tables import Metric, Table
 from tripos.suites.tables.tags import Tags, has_tags
 
+_DELETED = "A run was deleted. To make it again, run the suite's file with `tripos suite`."
+
 
 def states(store: Store) -> list[SuiteState]:
     """Newest first."""
@@ -115,7 +117,7 @@ def _state(
 
     def of_cell(cell: StoredCell) -> CellState:
         if (run := members.get(cell.run or "")) is None:
-            return CellState(row=cell.row, column=cell.column, message=cell.held)
+            return CellState(row=cell.row, column=cell.column, message=cell.held or _DELETED)
         return CellState(
             **dict(cell),
             name=run.name,
@@ -128,7 +130,8 @@ def _state(
 
     cells = list(map(of_cell, suite.cells))
     statuses = {cell.status for cell in cells}
-    resting = "finished" if statuses == {"finished"} else "paused"
+    ended = "incomplete" if "missing" in statuses else "finished"
+    resting = "paused" if statuses & {"paused", "cancelled"} else ended
     counts: Counter[str] = Counter()
     for run in members.values():
         counts.update(dict(run.counts))
