@@ -72,7 +72,7 @@ def test_the_resolved_file_runs_again_elsewhere_and_refuses_other_data(tripos, m
     first = tripos("suite", file, "--json").json
     sent = Counter(json.dumps(call.body, sort_keys=True) for call in model.log)
     resolved = Path("Results/release/resolved.yaml")
-    assert model.url not in resolved.read_text()
+    assert model.url not in resolved.read_text() and str(Path.cwd()) not in resolved.read_text()
     assert tripos("suite", resolved, "--json").json["rows"] == first["rows"]
     assert model.calls == 28
 

@@ -4,7 +4,7 @@ from tests.models.calling import QUICK, asking
 from tests.support.scripted_model import error, in_order
 from tripos.models import Endpoints, Models, ModelUnavailable
 from tripos.runtime.settings import Settings
-from tripos.schema.private import replied_name, without_places
+from tripos.schema.private import replied_name, without_places, without_python_home
 
 
 @pytest.mark.parametrize(
@@ -27,6 +27,12 @@ def test_ordinary_words_stay():
     assert without_places(text) == text
     assert replied_name("openai/gpt-5-2026", "m") == "openai/gpt-5-2026"
     assert replied_name("/a/1", "m") != replied_name("/a/2", "m") != "/a/2"
+
+
+def test_a_traceback_does_not_say_where_python_is():
+    said = 'File "{}/lib/python3.11/a.py", line 2\n{}/lib/python3.11/b.py:1: Warning: 3 /4'
+    cleaned = without_python_home(said.format("/home/ann/my work/.venv", "/home/ann/.venv"))
+    assert cleaned == said.format("/usr/local", "/usr/local")
 
 
 @pytest.mark.anyio

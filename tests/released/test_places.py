@@ -26,12 +26,18 @@ def test_stored_addresses_and_paths_are_cleaned_and_a_run_still_knows_its_model(
         db.execute("UPDATE runs SET provenance = ? WHERE name = 'paused'", [provenance])
         db.execute("UPDATE attempts SET error = ? WHERE error IS NOT NULL", [ERROR])
         db.execute("INSERT INTO steps (attempt, data) SELECT max(id), ? FROM attempts", [step])
+        said = [{"role": "user", "content": 'File "/home/ann/v env/lib/python3.11/x.py"'}]
+        db.execute(
+            "UPDATE transcripts SET messages = ?", [zlib.compress(json.dumps(said).encode())]
+        )
         db.execute("CREATE TABLE gone AS SELECT ? AS message", [ERROR])
         db.execute("DROP TABLE gone")
 
     with Deployment(Settings(home=tmp_path), slots=0) as api:
         summary = api.get("/v1/runs/paused")
+        [attempt] = api.attempts("solved", transcripts=True, limit=1)
         stored = b"".join(each.read_bytes() for each in tmp_path.glob("tripos.db*"))
+    assert attempt["messages"][0]["content"] == 'File "/usr/local/lib/python3.11/x.py"'
     assert "keeps failing (HTTP 502" in summary["message"]
     assert summary["settings"]["call_timeout"] is None
     assert summary["provenance"][0]["served"] == {

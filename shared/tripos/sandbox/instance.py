@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Protocol
 from tripos.runtime.settings import Settings
 from tripos.sandbox.base import Execution, Language, SandboxError
 from tripos.sandbox.guest import protocol
+from tripos.schema.private import without_python_home
 
 GUEST = Path(__file__).with_name("guest")
 ENVIRONMENT = {
@@ -49,7 +50,8 @@ class Frame(NamedTuple):
 
 
 def execution_of(reply: Frame) -> Execution:
-    execution = Execution(**reply.message["execution"])
+    ran = reply.message["execution"]
+    execution = Execution(**ran | {"output": without_python_home(ran["output"])})
     if reply.message["starved"]:
         raise Starved(
             f"The machine is too busy: in {execution.seconds:.0f} s, the code did not get its "

@@ -14,6 +14,9 @@ _URL = re.compile(rf"\b[a-z][a-z0-9+]{{1,15}}://(?:\[[0-9a-f:.]+\]|{_END})*(?<![
 _IP = re.compile(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?::\d+|', \d+)?(?!\.?\d)")
 _PATH = re.compile(rf"(?<![^\s'\"`(\[=:])(?:(?:~|\.\.?)?/(?!v1\b)|[A-Z]:\\)[\w.]{_END}*(?<![.:])")
 _NAMED_FILE = re.compile(r"[^/\\]+\.(py|jsonl?|csv|ya?ml|txt|lean)$")
+_PYTHON_HOME = re.compile(
+    r"""(?:(?<=File ")/[^"\n]{1,300}?|(?<![^\s'])/\S{1,300}?)(?=/lib/python3)"""
+)
 _WEIGHTS_PATH = re.compile(r"^[/~.]|\\|/.*/|\.gguf$")
 
 
@@ -26,6 +29,12 @@ def without_places(text: str) -> str:
 
 
 Shareable = Annotated[Text, AfterValidator(without_places)]
+
+
+def without_python_home(output: str) -> str:
+    """A traceback names where Python's packages are, which is often in the user's own folder. This
+    gives the place that they have in a container."""
+    return _PYTHON_HOME.sub("/usr/local", output) if "/lib/python3" in output else output
 
 
 def replied_name(name: str, asked: str) -> str:

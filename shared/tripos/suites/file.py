@@ -43,14 +43,16 @@ class SuiteFile(NamedTuple):
     """How the problems of each cell with a `source` were read and chosen."""
 
     def resolved(self, document: Document, folder: Path) -> str:
-        """A server's record of this suite, as a file for `folder` that can be run again."""
-        near = (
-            os.path.relpath(each, folder) for each in self.folders if each.drive == folder.drive
-        )
-        found = list(dict.fromkeys([".", *near, *map(str, self.folders)]))
+        """A server's record of this suite, as a file for `folder` that can be run again. It is
+        shared with the results, so its paths are relative."""
+        found = list(dict.fromkeys([".", *(_relative(each, folder) for each in self.folders)]))
         document = {"name": document["name"], "folders": found} | copy.deepcopy(document)
         for key in (*_READING, *_CHOOSING):
             values = {cell: reading.get(key) for cell, reading in self.readings.items()}
+            if key in ("source", "responses"):
+                values = {
+                    at: path and _relative(path, self.folders[-1]) for at, path in values.items()
+                }
             put(document, key, values)
         for part in (document["defaults"], *(p for s in _SECTIONS for p in document[s])):
             if part.get("template") is not None:
@@ -87,6 +89,11 @@ def read_suite(file: str | os.PathLike[str], *, warn: Warn | None = None) -> Sui
     except InputError as error:
         told = (_locate(fault, path, lines) for fault in str(error).split("\n"))
         raise InputError("\n".join(told)) from None
+
+
+def _relative(path: str | Path, start: Path) -> str:
+    can_be = os.path.isabs(path) and Path(path).drive == start.drive
+    return os.path.relpath(path, start) if can_be else str(path)
 
 
 def _locate(fault: str, path: Path, lines: dict[str, int]) -> str:

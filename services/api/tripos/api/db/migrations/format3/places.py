@@ -20,6 +20,8 @@ _IP = re.compile(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?::\d+|', \d+)?(?!\.?\d)")
 _PATH = re.compile(rf"(?<![^\s'\"`(\[=:])(?:(?:~|\.\.?)?/(?!v1\b)|[A-Z]:\\)[\w.]{_END}*(?<![.:])")
 _WEIGHTS_PATH = re.compile(r"^[/~.]|\\|/.*/|\.gguf$")
 _TWO_MODELS = re.compile(r"now serves .*, but this run was made with .*(?=\. One run cannot)")
+# In JSON, where a quotation mark has a backslash before it.
+_PYTHON_HOME = re.compile(rb"""(?<=File \\")/[^"]{1,300}?(?=/lib/python3)""")
 _SIZE = re.compile(r"(.*?)( \(\d+ bytes\))?", re.S)
 
 _runs = sa.table(
@@ -29,6 +31,7 @@ _runs = sa.table(
     sa.column("provenance", sa.JSON),
 )
 _attempts = sa.table("attempts", *map(sa.column, ("id", "run", "error")))
+_transcripts = sa.table("transcripts", sa.column("attempt"), sa.column("messages", sa.LargeBinary))
 _steps = sa.table("steps", sa.column("id"), sa.column("attempt"), sa.column("data", sa.LargeBinary))
 
 
@@ -46,6 +49,8 @@ def upgrade() -> None:
     for failed in db.execute(_attempts.select().where(_attempts.c.error.is_not(None))).all():
         if (error := _cleaned(failed.error)) != failed.error:
             db.execute(_attempts.update().where(_attempts.c.id == failed.id).values(error=error))
+    for attempt in db.scalars(sa.select(_transcripts.c.attempt)).all():
+        _clean_tracebacks(db, attempt)
 
 
 def _cleaned(message: str) -> str:
@@ -79,6 +84,15 @@ def _clean_step(db: sa.Connection, id: int, model: str | None) -> None:
         step["reply"]["model"] = _replied(name, model)
         packed = zlib.compress(json.dumps(step).encode())
         db.execute(_steps.update().where(_steps.c.id == id).values(data=packed))
+
+
+def _clean_tracebacks(db: sa.Connection, attempt: int) -> None:
+    """Those of the model's code named the folder in which Tripos was installed."""
+    its = _transcripts.c.attempt == attempt
+    if packed := db.scalar(sa.select(_transcripts.c.messages).where(its)):
+        messages, found = _PYTHON_HOME.subn(b"/usr/local", zlib.decompress(packed))
+        if found:
+            db.execute(_transcripts.update().where(its).values(messages=zlib.compress(messages)))
 
 
 def _replied(name: str, model: str | None) -> str:
