@@ -31,6 +31,7 @@ x-worker-environment: &worker-environment
   TRIPOS_ONLY_MODELS:
   TRIPOS_API:
   TRIPOS_STREAM:
+  TRIPOS_BATCH:
   # It may be missing. The workers read it again whenever it changes.
   TRIPOS_CONFIG_FILE: /config/OAI_CONFIG_LIST
   ANTHROPIC_API_KEY:

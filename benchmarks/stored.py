@@ -24,7 +24,16 @@ from tripos.api.runs.reader import Store
 from tripos.api.scheduling import feed, flight
 from tripos.runtime.settings import Settings
 from tripos.schema.grade import Verdict
-from tripos.schema.jobs import Job, Judged, Judgement, Provenance, Result, Solved, SolveJob
+from tripos.schema.jobs import (
+    Job,
+    Judged,
+    JudgeJob,
+    Judgement,
+    Provenance,
+    Result,
+    Solved,
+    SolveJob,
+)
 from tripos.schema.message import Message
 from tripos.schema.status import Status, WorkerInfo
 from tripos.schema.usage import Usage
@@ -36,9 +45,10 @@ class MadeUp:
         self._random = random.Random(0)
 
     def result(self, job: Job) -> Result:
-        if not isinstance(job, SolveJob):
+        if isinstance(job, JudgeJob):
             judged = Judged(judgements=[self._judgement(item.problem) for item in job.items])
             return Result(ticket=job.ticket, outcome=judged)
+        assert isinstance(job, SolveJob)
         response, seconds = self._solutions[job.problem], self._random.lognormvariate(2, 1)
         solved = Solved(
             response=response,

@@ -117,7 +117,7 @@ def test_a_budget_pauses_the_run_within_one_chat_a_slot(api, budget):
     [({"cost_budget": 5}, 0, "without prices"), ({"token_budget": 5}, 1, "reports no tokens")],
 )
 def test_a_budget_that_cannot_be_kept_pauses_the_run(sqlite_api, budget, unmetered, words):
-    usage = Usage(calls=1, unmetered_calls=unmetered)
+    usage = Usage(calls=1, unmetered_calls=unmetered, prompt_tokens=1 - unmetered)
     sqlite_api.solver.outcome = lambda job: solved(0, usage=usage)
     assert words in sqlite_api.run(problems(40), **budget)["message"]
 

@@ -120,6 +120,13 @@ class LocalClient(Client):
                 self.prepare_to_resume(summary)
         return super().resume(run, budget)
 
+    def cancel(self, run: str) -> Summary:
+        summary = self.summary(run)
+        # Only a worker can cancel batches. A run that is going on has its own process's.
+        if summary.calls_in_batches and summary.status != "running":
+            self.prepare_to_resume(summary)
+        return super().cancel(run)
+
     def retry(self, run: str, *, only_failed: bool = False) -> Summary:
         summary = self.summary(run)
         if summary.counts.failed or (summary.counts.pending and not only_failed):

@@ -5,7 +5,7 @@ from tripos.models.call import RequestPreview, preview
 from tripos.models.client import Models
 from tripos.models.completion import Completion
 from tripos.models.endpoints import Endpoints, is_local
-from tripos.models.errors import ContextOverflow, ModelError, ModelUnavailable
+from tripos.models.errors import ContextOverflow, ModelError, ModelUnavailable, WaitsForBatch
 from tripos.models.patience import Patience
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "Models",
     "Patience",
     "RequestPreview",
+    "WaitsForBatch",
     "is_local",
     "preview",
 ]

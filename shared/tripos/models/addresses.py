@@ -42,6 +42,7 @@ class Endpoint:
     """Request fields for a run that does not set them."""
     api: str = "chat"
     stream: bool = True
+    batch: bool = False
     query: Mapping[str, str] = field(default_factory=dict, repr=False)
     azure_version: str | None = None
     """Set for Azure's older API, in which case `url` is the resource's root."""
@@ -128,6 +129,7 @@ def endpoint_of(
         requests_per_minute=entry.requests_per_minute,
         api=api,
         stream=entry.stream is not False,
+        batch=bool(entry.batch),
         query=query,
         azure_version=version,
     )

@@ -46,6 +46,8 @@ class ModelCall:
     """Of all its tries so far, and of the probes that it led to."""
     draws: int = 0
     """How many replies the model has begun for it."""
+    is_slow_to_try: bool = False
+    """Each of its tries waits for a batch."""
     lowered: int = 0
     """How often its `max_tokens` has been lowered."""
     first_numbers: set[int] = field(default_factory=set)

@@ -9,6 +9,8 @@ from typing import Any, Self
 
 from tripos.broker.base import Broker
 from tripos.broker.pacing import Pacer
+from tripos.models.batches import ledger, operations
+from tripos.models.batches.policy import BatchedCall
 from tripos.models.call import Check, Messages, new_call
 from tripos.models.completion import Completion
 from tripos.models.endpoints import Endpoints
@@ -18,7 +20,9 @@ from tripos.models.patience import Patience
 from tripos.models.route import Route
 from tripos.models.sender import Sender
 from tripos.runtime.settings import Settings
+from tripos.schema.batches import BatchReport
 from tripos.schema.errors import InputError
+from tripos.schema.jobs import BatchJob
 from tripos.schema.served import Served
 from tripos.schema.settings import Prices, Sampling
 
@@ -77,7 +81,16 @@ class Models:
         call.first, call.optional, call.check = first, optional, check
         asked = problem or str([m.get("content") for m in messages if m["role"] == "user"][:1])
         call.problem = str(hash(asked))  # It is remembered, and may hold pictures.
+        waits = ledger.current()
+        if waits and (route.endpoint.batch or waits.has_results):
+            return BatchedCall(route, call, waits).complete() or await route.complete(call)
         return await route.complete(call)
+
+    async def perform(self, job: BatchJob) -> BatchReport:
+        try:
+            return await operations.perform(job, self._route(job.model))
+        except ModelUnavailable as error:
+            return BatchReport(trouble=str(error))
 
     def api(self, model: str) -> str:
         return self._endpoints.api(model)
@@ -95,6 +108,8 @@ class Models:
             route = self._route(model)
         except ModelUnavailable:
             return Served()
+        if route.endpoint.batch:  # A hosted service, whose replies name its models.
+            return Served(address=self.address(model))
         listed = await route.listing.since(time.monotonic() if since is None else since)
         return Served(listed=listed.weights, address=self.address(model))
 

@@ -44,6 +44,7 @@ class ModelEntry(Record):
     requests_per_minute: float | None = Field(None, gt=0)
     api: Api | None = None
     stream: bool | None = None
+    batch: bool | None = None
 
 
 def read_environment() -> dict[str, str]:

@@ -10,7 +10,8 @@ import json
 import os
 import socket
 import ssl
-from contextlib import suppress
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -20,7 +21,7 @@ import httpx2
 
 from tripos.models import metering
 from tripos.models.addresses import Endpoint
-from tripos.models.faults import Cause, ServerFault, diagnose
+from tripos.models.faults import Cause, RequestFailed, ServerFault, diagnose
 from tripos.models.patience import Patience
 from tripos.models.providers import PROVIDERS
 from tripos.models.providers.base import MALFORMED, Body, Output, Tokens
@@ -95,6 +96,41 @@ class Connection:
             return [dict(model) for model in (await get).json()["data"]]
         return []
 
+    async def request(self, method: str, path: str, body: Body | None, query: Body) -> Any:
+        """This and the next two raise `RequestFailed`."""
+        options: Body = {"options": {**self._options, "params": query}}
+        if body:
+            options["content"] = await asyncio.to_thread(lambda: json.dumps(body).encode())
+        with self._failing():
+            send = getattr(self._client, method)
+            return parse((await send(path, cast_to=httpx2.Response, **options)).content)
+
+    async def upload(self, name: str, data: bytes) -> str:
+        """A file of requests for OpenAI's batches. Gives its id."""
+        with self._failing():
+            file = await self._client.files.create(
+                file=(name, data), purpose="batch", extra_headers=self._options["headers"]
+            )
+        return str(file.id)
+
+    async def rows(self, path: str) -> AsyncGenerator[Body, None]:
+        """Of a JSON Lines file, as it is downloaded."""
+        with self._failing():
+            response = await self._client.get(
+                path, cast_to=httpx2.Response, options=self._options, stream=True
+            )
+            try:
+                # Its `aiter_lines` also ends a line at U+2028, which a JSON string may hold.
+                rest = b""
+                async for chunk in response.aiter_bytes():
+                    *lines, rest = (rest + chunk).split(b"\n")
+                    for line in filter(bytes.strip, lines):
+                        yield dict(parse(line))
+                if rest.strip():
+                    yield dict(parse(rest))
+            finally:
+                await response.aclose()
+
     async def close(self) -> None:
         await self._client.close()
 
@@ -120,6 +156,13 @@ class Connection:
         if not (is_reported or has_text or output.text or fault.kind is Cause.TIMED_OUT):
             return None
         return metering.billed(request, output, pieces=receiver.events * has_text, whole=False)
+
+    @contextmanager
+    def _failing(self) -> Iterator[None]:
+        try:
+            yield
+        except self._errors as error:
+            raise RequestFailed(self._fault(error)) from None
 
     def _fault(self, error: BaseException) -> ServerFault:
         if not isinstance(error, self._sdk.APIStatusError):

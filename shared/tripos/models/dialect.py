@@ -145,7 +145,8 @@ def _lower(limit: int, call: ModelCall, fault: ServerFault) -> int:
     totals = {limit + n for n in (0, *numbers)} - call.first_numbers
     rooms = (room for a in numbers - totals for b in (0, *numbers) if (room := a - b) <= ceiling)
     step = max(_SMALLEST_LIMIT, metering.estimate(call.body["messages"])) << min(call.lowered, 30)
-    return max(limit - min(step, limit // 4), *rooms, _SMALLEST_LIMIT)
+    most = limit * 3 // 4 if call.is_slow_to_try and call.lowered > 1 else limit // 4
+    return max(limit - min(step, most), *rooms, _SMALLEST_LIMIT)
 
 
 def _setting(name: str, body: Body) -> tuple[str, str]:

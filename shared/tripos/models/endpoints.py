@@ -37,7 +37,7 @@ class Offer(NamedTuple):
 
 
 class Endpoints:
-    """`base_url`, `api` and `stream` are the operator's flags, and override every entry."""
+    """`base_url`, `api`, `stream` and `batch` are flags, which override every entry."""
 
     def __init__(
         self,
@@ -48,6 +48,7 @@ class Endpoints:
         *,
         api: str | None = None,
         stream: bool | None = None,
+        batch: bool | None = None,
     ) -> None:
         self._list = entries if isinstance(entries, ConfigList) else None
         self._entries = entries.entries if isinstance(entries, ConfigList) else entries
@@ -55,8 +56,10 @@ class Endpoints:
         for where, name in (("--api", api), ("TRIPOS_API", self._variables.get("TRIPOS_API"))):
             if name is not None and name not in PROVIDERS:
                 raise InputError(f"{where} must be one of {', '.join(PROVIDERS)}, not {name!r}.")
-        self._flags = {k: v for k, v in {"api": api, "stream": stream}.items() if v is not None}
-        self._streams = _streams(self._variables)
+        flags = {"api": api, "stream": stream, "batch": batch}
+        self._flags = {name: value for name, value in flags.items() if value is not None}
+        self._streams = _switch(self._variables, "TRIPOS_STREAM", default=True)
+        self._batches = _switch(self._variables, "TRIPOS_BATCH", default=False)
         self._served: dict[str, Endpoint] = {}
         self._found: dict[str, Endpoint] = {}
         self.secrets = self._gather_secrets()
@@ -71,13 +74,13 @@ class Endpoints:
         *,
         api: str | None = None,
         stream: bool | None = None,
+        batch: bool | None = None,
     ) -> Self:
         """From the variables, `ENV.json` and the config list."""
         variables = read_environment()
         model = default_model or variables.get("TRIPOS_MODEL")
-        loaded = cls(
-            ConfigList(config, variables), variables, base_url, model, api=api, stream=stream
-        )
+        entries = ConfigList(config, variables)
+        loaded = cls(entries, variables, base_url, model, api=api, stream=stream, batch=batch)
         for secret in loaded.secrets:
             logs.conceal(secret)
         return loaded
@@ -89,7 +92,8 @@ class Endpoints:
 
     def serve(self, name: str, endpoint: Endpoint) -> None:
         """Send the calls for `name` to a server that this process has started."""
-        self._served[name] = replace(endpoint, **self._settings(ModelEntry(model=name)))
+        settings: dict[str, Any] = {**self._settings(ModelEntry(model=name)), "batch": False}
+        self._served[name] = replace(endpoint, **settings)
 
     def is_served(self, name: str) -> bool:
         return name in self._served
@@ -177,10 +181,12 @@ class Endpoints:
     def _settings(self, entry: ModelEntry) -> dict[str, Any]:
         api = entry.api or self._variables.get("TRIPOS_API", "chat")
         stream = self._streams if entry.stream is None else entry.stream
-        return {"api": api, "stream": stream, **self._flags}
+        batch = self._batches if entry.batch is None else entry.batch
+        return {"api": api, "stream": stream, "batch": batch, **self._flags}
 
     def _endpoint(self, entry: ModelEntry) -> Endpoint:
-        chosen = entry.model_copy(update={"stream": self._settings(entry)["stream"], **self._flags})
+        switches = {name: self._settings(entry)[name] for name in ("stream", "batch")}
+        chosen = entry.model_copy(update=switches | self._flags)
         if endpoint := endpoint_of(chosen, self._variables, self._base_url):
             return endpoint
         if entry.api_type:
@@ -217,8 +223,8 @@ def is_local(name: str | None) -> bool:
     return name == "local" or (name or "").startswith("hf:")
 
 
-def _streams(variables: Mapping[str, str]) -> bool:
+def _switch(variables: Mapping[str, str], name: str, *, default: bool) -> bool:
     try:
-        return TypeAdapter(bool).validate_python(variables.get("TRIPOS_STREAM", True))
+        return TypeAdapter(bool).validate_python(variables.get(name, default))
     except ValidationError:
-        raise InputError("TRIPOS_STREAM must be true or false.") from None
+        raise InputError(f"{name} must be true or false.") from None

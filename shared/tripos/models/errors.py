@@ -19,3 +19,12 @@ class ContextOverflow(ModelError):
 
 class ModelUnavailable(ModelError):
     """No call to this model can be answered until someone acts, so the run pauses."""
+
+
+class WaitsForBatch(ModelUnavailable):
+    """The call is to go in a batch. Its job ends here, and runs again when the result has come."""
+
+    REASON = "The call waits for a batch."
+
+    def __init__(self) -> None:
+        super().__init__(self.REASON)

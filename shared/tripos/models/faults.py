@@ -50,6 +50,18 @@ class ServerFault:
         return (self.kind, self.status, one) == (other.kind, other.status, two)
 
 
+class RequestFailed(Exception):
+    """Of a request that is not a model call."""
+
+    def __init__(self, fault: ServerFault) -> None:
+        self.fault = fault
+
+    @property
+    def was_refused(self) -> bool:
+        """Whether it is certain that the server did nothing."""
+        return self.fault.kind is Cause.UNREACHABLE or 300 <= (self.fault.status or 0) < 500
+
+
 _INPUT = r"(prompt|input|messages?|conversation)"
 _CONTEXT = r"(context[ _]?(window|length|size|limit)|max(imum)?[ _](model|seq\w*)[ _]len)"
 _OVER = r"(exceed|overflow|(longer|larger|greater|more) than|too (long|large) for)"

@@ -28,11 +28,11 @@ from tripos.schema.usage import Usage
 log = logging.getLogger(__name__)
 
 # The server is up, and says no to this request. The numbers are how often it is asked.
-_TRIES = {Cause.REJECTED: 2, Cause.UNFINISHED: 3, Cause.FILTERED: 2, Cause.OVERFLOW: 1}
+TRIES = {Cause.REJECTED: 2, Cause.UNFINISHED: 3, Cause.FILTERED: 2, Cause.OVERFLOW: 1}
 _OF_THE_PROBLEM = (Cause.FILTERED, Cause.OVERFLOW)
 _MAYBE_THIS_REQUEST = (Cause.BROKEN, Cause.FORBIDDEN)
-_FOR_THE_OPERATOR = (Cause.KEY, Cause.QUOTA, Cause.NOT_FOUND)
-_CHECK_THE_PARSER = ServerFault(
+FOR_THE_OPERATOR = (Cause.KEY, Cause.QUOTA, Cause.NOT_FOUND)
+CHECK_THE_PARSER = ServerFault(
     Cause.ONLY_REASONING,
     "the likely cause is the server's reasoning parser: check that it is the one for this model, "
     "and that it agrees with the chat template",
@@ -46,7 +46,7 @@ class Route:
     ) -> None:
         self.endpoint, self.sender = endpoint, sender
         self.listing = Listing(endpoint.model, sender, redact)
-        self._name, self._redact, self._patience = name, redact, patience
+        self.name, self._redact, self.patience = name, redact, patience
         self._has_answered = False
         self._gives_reasons: bool | None = None
         self._streak = Streak()
@@ -77,7 +77,7 @@ class Route:
             raise
         finally:
             waiting(None)
-        completion = self._read(call, received)
+        completion = self.read(call, received)
         completion.weights, completion.usage = weights, call.usage
         completion.usage.redrawn = call.draws - 1
         completion.usage.reasoning_only = int(is_only_reasoning)
@@ -101,14 +101,14 @@ class Route:
             if isinstance(reply, Received):
                 if (
                     was_empty
-                    or call.draws >= self._patience.draws
+                    or call.draws >= self.patience.draws
                     or not reading.may_be_lost(reply.output)
                 ):
                     return reply
                 was_empty = True
             elif reply.kind is Cause.TIMED_OUT or self._has_had_its_draws(call, reply):
                 await self._fail_or_give_up(call, reply)
-            elif reply.kind in _TRIES:
+            elif reply.kind in TRIES:
                 refusals += 1
                 await self._after_refusal(call, reply, refusals, row, number)
             else:
@@ -144,28 +144,28 @@ class Route:
     ) -> None:
         """Returns if the call is to be tried again."""
         # With a status of 500, the context that is full may be one that all calls share.
-        allowed = self._patience.least_tries if (fault.status or 0) >= 500 else _TRIES[fault.kind]
+        allowed = self.patience.least_tries if (fault.status or 0) >= 500 else TRIES[fault.kind]
         is_overflow = fault.kind is Cause.OVERFLOW and not call.first
         if not is_overflow:
             row.add(number, call.problem)
             if time.monotonic() < row.pausing_until:
                 raise ModelUnavailable(row.reason)
-        may_draw = call.draws < self._patience.draws
+        may_draw = call.draws < self.patience.draws
         if tries < allowed and may_draw:
             return await self._back_off(fault, tries)
         if is_overflow:
-            raise ContextOverflow(self._describe(fault))
+            raise ContextOverflow(self.describe(fault))
 
-        patience, is_known = self._patience, fault.kind in _OF_THE_PROBLEM
+        patience, is_known = self.patience, fault.kind in _OF_THE_PROBLEM
         if not is_known or row.in_a_row(number) >= patience.several:
             if await self._refuses_all(call, fault, row):
-                self._pause(row, f"{self._describe(fault)} It does so whatever the problem.")
+                self._pause(row, f"{self.describe(fault)} It does so whatever the problem.")
             has_changed = call.left_out != self.sender.dialect.left_out & parts_of(call)
             if has_changed and tries == allowed and may_draw:
                 return  # It was refused in a form that is no longer sent.
         if (problems := row.in_a_row(number)) >= (patience.many if is_known else patience.several):
-            self._pause(row, f"{self._describe(fault)} It did so for {problems} problems in a row.")
-        raise ModelError(self._describe(fault))
+            self._pause(row, f"{self.describe(fault)} It did so for {problems} problems in a row.")
+        raise ModelError(self.describe(fault))
 
     async def _refuses_all(self, call: ModelCall, fault: ServerFault, row: Rejections) -> bool:
         """Asked before an attempt is failed, since a pause keeps the turns that are paid for."""
@@ -176,8 +176,8 @@ class Route:
             if row.probed_at > refused_at:
                 return False
             started = time.monotonic()
-            answer = await self._probe(call, rejections.like(call, self._patience.probe))
-            if isinstance(answer, ServerFault) and answer.kind in _FOR_THE_OPERATOR:
+            answer = await self._probe(call, rejections.like(call, self.patience.probe))
+            if isinstance(answer, ServerFault) and answer.kind in FOR_THE_OPERATOR:
                 self._give_up(answer)
             if isinstance(answer, ServerFault) and answer.is_like(fault):
                 return True
@@ -194,19 +194,19 @@ class Route:
                 raise ModelUnavailable(row.reason)
             if row.takes_images:
                 return
-            timeout = self._patience.probe
+            timeout = self.patience.probe
             refusal = await self._probe(call, rejections.with_picture(call, timeout))
             row.takes_images = isinstance(refusal, Received)
             if not (isinstance(refusal, ServerFault) and refusal.is_like(fault)):
                 return
             if isinstance(await self._probe(call, rejections.least(call, timeout)), Received):
-                self._pause(row, f"{self._describe(fault)} It takes no pictures. {images.REFUSED}")
+                self._pause(row, f"{self.describe(fault)} It takes no pictures. {images.REFUSED}")
 
     async def _never_gives_reasons(self, call: ModelCall) -> bool:
         """Tells a server that has no finish reasons from one that has lost this reply's."""
         async with self._probing:
             if self._gives_reasons is None:
-                answer = await self._probe(call, rejections.least(call, self._patience.probe))
+                answer = await self._probe(call, rejections.least(call, self.patience.probe))
                 self._gives_reasons = False if answer is NO_REASON else self._gives_reasons
         return self._gives_reasons is False
 
@@ -225,16 +225,16 @@ class Route:
         return reading.fault_in(reply.output, needs_reason=needs_reason) or reply
 
     def _has_had_its_draws(self, call: ModelCall, fault: ServerFault) -> bool:
-        return call.draws >= self._patience.draws and fault.kind not in _TRIES
+        return call.draws >= self.patience.draws and fault.kind not in TRIES
 
     async def _fail_or_give_up(self, call: ModelCall, fault: ServerFault) -> NoReturn:
         """For a call that may not be tried again."""
         if fault.kind is Cause.TIMED_OUT and call.draws:
-            raise ModelError(self._describe(fault))
+            raise ModelError(self.describe(fault))
         self._streak.add()
         if not await self._answers_others(call):
             self._give_up(fault)
-        raise ModelError(f"{self._describe(fault)} It answers other requests.")
+        raise ModelError(f"{self.describe(fault)} It answers other requests.")
 
     async def _after_outage(
         self, call: ModelCall, fault: ServerFault, own: Streak, is_last: bool
@@ -249,22 +249,22 @@ class Route:
                 self._give_up(fault)
             # It gets one more try first, since the server may have come back only just now.
             if is_last:
-                raise ModelError(f"{self._describe(fault)} It answers other requests.")
+                raise ModelError(f"{self.describe(fault)} It answers other requests.")
             is_last = spent
         await self._back_off(fault, own.count)
         return is_last
 
     def _is_spent(self, streak: Streak, fault: ServerFault) -> bool:
-        seconds = self._patience.errors
+        seconds = self.patience.errors
         if fault.kind is Cause.THROTTLED:
-            seconds = self._patience.throttling
+            seconds = self.patience.throttling
         elif fault.kind is Cause.UNREACHABLE and not self._has_answered:
-            seconds = self._patience.first_contact
-        return streak.has_lasted(self._patience.least_tries, seconds)
+            seconds = self.patience.first_contact
+        return streak.has_lasted(self.patience.least_tries, seconds)
 
     def _is_hopeless(self, fault: ServerFault) -> bool:
-        now, patience = time.monotonic(), self._patience
-        if fault.kind in _FOR_THE_OPERATOR or now < self._down_until:
+        now, patience = time.monotonic(), self.patience
+        if fault.kind in FOR_THE_OPERATOR or now < self._down_until:
             return True
         if (fault.retry_after or 0) > patience.retry_after:
             return True
@@ -282,8 +282,8 @@ class Route:
                 return False
             if not self._streak.count:  # an answer came during the wait
                 return True
-            answer = await self._probe(call, rejections.least(call, self._patience.probe))
-            if isinstance(answer, ServerFault) and answer.kind not in _TRIES:
+            answer = await self._probe(call, rejections.least(call, self.patience.probe))
+            if isinstance(answer, ServerFault) and answer.kind not in TRIES:
                 return False
             self._down_until, self._streak = 0.0, Streak()
             return True
@@ -294,7 +294,7 @@ class Route:
         async with self._probing:
             if time.monotonic() < row.pausing_until:
                 raise ModelUnavailable(row.reason)
-            patience = self._patience
+            patience = self.patience
             if len(answers.without) < (patience.many if answers.last_at else patience.several):
                 probe = await self._probe(call, rejections.like(call, patience.probe))
                 if isinstance(probe, ServerFault) or reading.is_cut_off(probe.output):
@@ -303,9 +303,9 @@ class Route:
                 elif not reading.is_only_reasoning(probe.output):
                     return
             answers.without.clear()
-            self._pause(row, self._describe(_CHECK_THE_PARSER))
+            self._pause(row, self.describe(CHECK_THE_PARSER))
 
-    def _read(self, call: ModelCall, received: Received) -> Completion:
+    def read(self, call: ModelCall, received: Received) -> Completion:
         output, redact = received.output, self._redact.reply
         completion = reading.complete(output, call, self.endpoint.api, redact)
         name = redact(received.model)[:300].encode(errors="replace").decode()
@@ -318,39 +318,39 @@ class Route:
     async def _back_off(self, fault: ServerFault, tries: int) -> None:
         # 429s come back at once, so a lower limit on calls in flight does not slow them. A call
         # that keeps getting them keeps its place while it waits, which holds the others back too.
-        inside = fault.kind is Cause.THROTTLED and tries >= self._patience.least_tries
-        wait = self._patience.wait_after(fault, self._streak.count if inside else tries)
-        log.info("Calling %r again in %.1f s, after %s", self._name, wait, self._quote(fault))
-        waiting(self._describe(fault))
+        inside = fault.kind is Cause.THROTTLED and tries >= self.patience.least_tries
+        wait = self.patience.wait_after(fault, self._streak.count if inside else tries)
+        log.info("Calling %r again in %.1f s, after %s", self.name, wait, self._quote(fault))
+        waiting(self.describe(fault))
         if inside:
             await self.sender.throttle.enter(at_once=True)
         try:
             async with self.sender.until_given_up():
-                await asyncio.sleep(min(wait, self._patience.retry_after * 1.1))
+                await asyncio.sleep(min(wait, self.patience.retry_after * 1.1))
         finally:
             if inside:
                 self.sender.throttle.leave()
 
     def _pause(self, row: Rejections, reason: str) -> NoReturn:
         """Pause the runs that make such calls. Others on this model go on."""
-        row.pausing_until, row.reason = time.monotonic() + self._patience.longest_wait, reason
+        row.pausing_until, row.reason = time.monotonic() + self.patience.longest_wait, reason
         raise ModelUnavailable(reason)
 
     def _give_up(self, fault: ServerFault) -> NoReturn:
         """Pause every run on this model."""
         if time.monotonic() >= self._down_until:
-            self._down_until = time.monotonic() + self._patience.longest_wait
+            self._down_until = time.monotonic() + self.patience.longest_wait
             # The reason for the pause is stored, so only the operator's log has the host.
-            log.warning("Calls to the model %r go to %s.", self._name, self.endpoint.host)
+            log.warning("Calls to the model %r go to %s.", self.name, self.endpoint.host)
         self._streak = Streak()
-        self.sender.give_up(trouble := self._describe(fault))
+        self.sender.give_up(trouble := self.describe(fault))
         raise ModelUnavailable(trouble)
 
-    def _describe(self, fault: ServerFault) -> str:
+    def describe(self, fault: ServerFault) -> str:
         problem = fault.kind.value
-        if (fault.retry_after or 0) > self._patience.retry_after:
+        if (fault.retry_after or 0) > self.patience.retry_after:
             problem = f"asks for a wait of {fault.retry_after:.0f} s"
-        return f"The model {self._name!r} {problem} ({self._quote(fault)})."
+        return f"The model {self.name!r} {problem} ({self._quote(fault)})."
 
     def _quote(self, fault: ServerFault) -> str:
         # Redacted before it is shortened, or half a key could be left.

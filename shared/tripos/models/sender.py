@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 class Received(NamedTuple):
     output: Output
     model: str
-    seconds: float
+    seconds: float | None
     notes: list[str]
     began_at: float
 

@@ -66,6 +66,9 @@ class EndpointOptions(BaseModel):
         None, description="chat, responses, messages or completions."
     )
     stream: bool = Field(True, description="Ask for each reply whole.")
+    batch: bool = Field(
+        False, description="Call models through the provider's batch API: half price, within a day."
+    )
     config: Annotated[
         str | Path | None, Option("-c", "--config", metavar="LIST", unset="OAI_CONFIG_LIST")
     ] = Field(None, description="The file or variable that holds a config list.")

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import ConfigDict, Field, JsonValue
 
+from tripos.schema.batches import WITH_BYTES, BatchReport, Deferred
 from tripos.schema.blobs import pack_any
 from tripos.schema.controls import Controls as Controls
 from tripos.schema.fields import Record, Text
@@ -129,6 +130,37 @@ class JudgeJob(Record):
         return [sha256 for hashes in self.images for sha256 in hashes]
 
 
+class BatchJob(Record):
+    """One exchange with a provider's batch API. Its outcome is a `BatchReport`."""
+
+    model_config = WITH_BYTES
+
+    role: Role
+    ticket: Ticket
+    first_ticket: str
+    """The job's id when it was first sent. Only that sending may submit."""
+    queue_model: str | None
+    model: str
+    action: Literal["submit", "find", "poll", "cancel", "collect", "remove"]
+    batch: str
+    """Our own id for it."""
+    provider_id: str = ""
+    bodies: dict[int, bytes] = Field(default_factory=dict)
+    """To submit, by their requests' ids."""
+    wanted: dict[int, tuple[str, str]] = Field(default_factory=dict)
+    """To collect: each request's `key` and `sent`."""
+    has_answers: bool = False
+    size: int = 0
+    sent_at: float = 0
+    others: list[str] = Field(default_factory=list)
+    """To find it: the providers' ids of batches that are known not to be this one."""
+    may_give_up: bool = False
+
+    @property
+    def queue(self) -> Queue:
+        return Queue(self.role, self.queue_model)
+
+
 class Provenance(Record):
     """What only the solver worker knows about how an attempt was made."""
 
@@ -250,8 +282,8 @@ class Held(Record):
     kind: Literal["held"] = "held"
 
 
-Job = SolveJob | JudgeJob
-Outcome = Solved | Judged | Failed | Blocked
+Job = SolveJob | JudgeJob | BatchJob
+Outcome = Solved | Judged | Failed | Blocked | Deferred | BatchReport
 
 
 class Result(Record):

@@ -136,6 +136,7 @@ class GateReport(Record):
 class Summary(Score, _Heading):
     """A run: its state, its score and all that is needed to repeat it."""
 
+    calls_in_batches: int = Field(0, description="Those that wait at a provider's batch API.")
     in_flight: int = Field(description="Attempts that are with the workers now.")
     created_at: datetime
     finished_at: datetime | None

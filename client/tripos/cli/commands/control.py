@@ -21,13 +21,23 @@ def pause(run: options.Run, json: options.Json = False, server: options.Server =
         show_state(client.pause(summary.id), as_json=json)
 
 
-def cancel(run: options.Run, json: options.Json = False, server: options.Server = None) -> None:
-    """Stop a run, and keep what is done."""
+def cancel(
+    run: options.Run,
+    machine: options.Workers,
+    json: options.Json = False,
+    server: options.Server = None,
+) -> None:
+    """Stop a run, and keep what is done. The workers' flags are needed only to cancel batches."""
     from tripos.cli import lookup
     from tripos.cli.views.listings import show_state
+    from tripos.runtime.terminal import count, say
 
-    with lookup.find(run, server) as (client, summary, _):
-        show_state(client.cancel(summary.id), as_json=json)
+    machine.check(server, False)
+    with lookup.find(run, server, machine) as (client, summary, _):
+        if (summary := client.cancel(summary.id)).calls_in_batches:
+            say(f"Waiting for the provider to stop {count(summary.calls_in_batches, 'call')}.")
+            summary = client.wait(summary.id)
+        show_state(summary, as_json=json)
 
 
 def resume(

@@ -25,8 +25,14 @@ def grade(
     from tripos.cli import grading
     from tripos.problems import load_grade_items
     from tripos.runtime.terminal import warn
+    from tripos.schema.errors import InputError
 
     machine.check(server)
+    if machine.batch:
+        raise InputError(
+            "`tripos grade` stores nothing, so it cannot wait for a batch. Use `tripos run FILE "
+            "--batch`, which grades the same responses."
+        )
     how = reading.model_dump(exclude_unset=True)
     items = load_grade_items(file, **how, warn=warn, settings=judging.model_dump())
     grading.grade(items, judging, machine, server)

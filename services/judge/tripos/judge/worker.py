@@ -10,6 +10,7 @@ from tripos.judge.jobs import Judge
 from tripos.judge.registry import Registry
 from tripos.lean import Lean
 from tripos.models import Endpoints, Models, Patience
+from tripos.models.batches.jobs import with_batches
 from tripos.runtime.settings import Settings
 from tripos.sandbox.lazy import LazySandbox
 from tripos.schema.jobs import Job, JudgeJob, Outcome
@@ -39,4 +40,4 @@ async def open_judge(
         return await judge.do(job)
 
     async with sandbox, lean, models, endpoints.advertised(info):
-        yield info, handle
+        yield info, with_batches(handle, models)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 
 from tripos.broker import progress
 from tripos.lean import Lean
-from tripos.models import Completion, ModelError, ModelUnavailable
+from tripos.models import Completion, ModelError, ModelUnavailable, WaitsForBatch
 from tripos.models.images import urls_in
 from tripos.sandbox.base import Execution, Language, Sandbox, SandboxError, Workspace
 from tripos.schema.errors import InputError, TriposError
@@ -105,6 +105,8 @@ class Calls:
         self._one_at_a_time = asyncio.Lock()
         self._replayed: list[_Snippet] = []
         self._has_reply = False
+        self._waiting: dict[asyncio.Task[Any] | None, WaitsForBatch] = {}
+        """The tasks whose calls go in a batch. The others go on, so that theirs join it."""
         self._trunk = _Branch()
         self._working: dict[asyncio.Future[None], asyncio.Task[Any] | None] = {}
 
@@ -153,6 +155,8 @@ class Calls:
         """`model` is None for the run's own."""
         said = [{k: v for k, v in message.items() if k != "native"} for message in messages]
         key = self._journal.key(said, fields, *filter(None, [model, _path()]))
+        if waits := self._waiting.get(asyncio.current_task()):
+            raise waits
         if not (reply := self._journal.reply(key)):
             async with self._work():
                 await progress.steps_stored()
@@ -212,6 +216,8 @@ class Calls:
         """Wait for calls that were made beside the one that failed. They are paid for."""
         if self._working:
             await asyncio.wait(list(self._working))
+        for waits in self._waiting.values():
+            self._remember(waits)
 
     async def close(self) -> None:
         for task in self._working.values():
@@ -284,6 +290,9 @@ class Calls:
         self._working[done] = asyncio.current_task()
         try:
             yield
+        except WaitsForBatch as waits:
+            self._waiting[asyncio.current_task()] = waits
+            raise
         except (ModelError, SandboxError) as error:
             self._remember(error)
             raise

@@ -14,7 +14,8 @@ def solve(job: object) -> None:
 
 
 def _open(settings: Settings, broker: Broker, endpoints: Endpoints, job: Job) -> Opened:
-    assert isinstance(job, SolveJob)
+    if not isinstance(job, SolveJob):
+        return open_solver(settings, broker, endpoints, solver="direct")
     return open_solver(
         settings, broker, endpoints, solver=job.solver, prompts=job.prompts, model=job.model
     )

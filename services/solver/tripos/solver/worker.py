@@ -11,6 +11,7 @@ from importlib.metadata import version
 from tripos.broker.base import Broker, Handler
 from tripos.lean import BadStatement, Lean
 from tripos.models import Endpoints, Models, Patience
+from tripos.models.batches.jobs import with_batches
 from tripos.runtime.settings import Settings
 from tripos.sandbox.base import SandboxError
 from tripos.sandbox.lazy import LazySandbox, OpenSandbox
@@ -111,7 +112,7 @@ async def open_solver(
                 if solver or broker.shared:
                     raise
                 log.warning("Solvers that run code cannot be used: %s", error)
-        yield info, handle
+        yield info, with_batches(handle, models)
 
 
 async def _lean_for(job: SolveJob, lean: Lean) -> str:

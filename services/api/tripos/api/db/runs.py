@@ -184,7 +184,7 @@ def _over_budget(run: Run) -> str | None:
         return f"The budget of {tokens:,} tokens is reached ({used:,} used). Raise it to go on."
     if money is not None and spent.cost is not None and spent.cost >= money:
         return f"The budget of {money:g} is reached ({spent.cost:.4g} spent). Raise it to go on."
-    if spent.calls and spent.calls == spent.unmetered_calls:
+    if spent.calls and not used:
         return "The budget cannot be kept: the model's server reports no tokens. Lift it to go on."
     unpriced = spent.calls and spent.cost is None and run.settings.prices is None
     if money is not None and (unpriced or any(u.cost is None for u in spent.by_model.values())):

@@ -16,6 +16,7 @@ metadata = sa.MetaData()
 _Id = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 _Json = sa.JSON(none_as_null=True)
 _DRAWN = sa.text("drawn IS NOT NULL")
+_HAS_JOB = sa.text("job IS NOT NULL")
 
 
 def digest(problem: str, images: Sequence[str] | None = None) -> str | None:
@@ -183,7 +184,8 @@ attempts = sa.Table(
     # As in `scores`.
     sa.Column("place", sa.BigInteger),
     sa.Column("stage", sa.Text, nullable=False),
-    # The job in flight. On a `solved` attempt, the job that has just solved it.
+    # The job in flight. On a `solved` attempt, the job that has just solved it. An attempt that
+    # is `solving` or `judging` and has none waits for a provider's batch.
     sa.Column("job", sa.Text),
     # It is judged in a job of its own: its batch failed, or the rules left it to the judge model.
     sa.Column("alone", sa.Boolean),
@@ -205,6 +207,12 @@ attempts = sa.Table(
     sa.Index("attempts_drawn", "run", "drawn", sqlite_where=_DRAWN, postgresql_where=_DRAWN),
     sa.Index("attempts_in_order", "run", "position", "repeat", unique=True),
     sa.Index("attempts_by_stage", "run", "stage", "repeat", "place"),
+    sa.Index(
+        "attempts_with_job",
+        *("run", "stage", "job"),
+        sqlite_where=_HAS_JOB,
+        postgresql_where=_HAS_JOB,
+    ),
 )
 
 # What the solver answered. It is paid for once, and never changes.
@@ -283,4 +291,47 @@ handouts = sa.Table(
     sa.Column("run", sa.Text, nullable=False),
     sa.Column("attempt", sa.BigInteger, nullable=False),
     sa.Column("since", sa.Double, nullable=False),
+)
+
+# Those at a provider's batch API. See scheduling/batches.
+batches = sa.Table(
+    "batches",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("run", sa.Text, nullable=False),
+    sa.Column("role", sa.Text, nullable=False),
+    sa.Column("model", sa.Text, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("provider_id", sa.Text),
+    sa.Column("size", sa.Integer, nullable=False),
+    sa.Column("sent_at", sa.Double, nullable=False),
+    # What it is expected to use of a budget.
+    sa.Column("tokens", sa.BigInteger, nullable=False),
+    sa.Column("cost", sa.Double, nullable=False),
+    # The model is known to answer other requests than those of this batch that have faults.
+    sa.Column("has_answers", sa.Boolean, nullable=False),
+    # By us.
+    sa.Column("is_cancelled", sa.Boolean, nullable=False),
+    sa.Column("trouble", sa.Text),
+)
+
+# Each is a `BatchRequest` that has no result yet. One with no `batch` is still to be sent.
+batch_requests = sa.Table(
+    "batch_requests",
+    metadata,
+    sa.Column("id", _Id, primary_key=True),
+    sa.Column("run", sa.Text, nullable=False),
+    sa.Column("attempt", sa.BigInteger, nullable=False),
+    sa.Column("batch", sa.Text),
+    sa.Column("role", sa.Text, nullable=False),
+    sa.Column("model", sa.Text, nullable=False),
+    sa.Column("key", sa.Text, nullable=False),
+    sa.Column("sent", sa.Text, nullable=False),
+    sa.Column("size", sa.Integer, nullable=False),
+    sa.Column("prompt_tokens", sa.Integer, nullable=False),
+    sa.Column("max_tokens", sa.Integer),
+    sa.Column("prices", _Json),
+    sa.Column("body", sa.LargeBinary, nullable=False),
+    sa.Index("batch_requests_by_batch", "run", "batch"),
+    sa.Index("batch_requests_by_attempt", "attempt"),
 )

@@ -37,8 +37,9 @@ async def pause_run(run: RunRef, api: Api) -> Summary:
 
 @router.post("/cancel")
 async def cancel_run(run: RunRef, api: Api) -> Summary:
-    """As pausing, but marks the run as given up. Nothing stored is lost."""
-    return await api.change(run, control.cancel)
+    """As pausing, but marks the run as given up. Nothing stored is lost. Its batches are
+    cancelled too, and `in_flight` counts their calls until that is done."""
+    return await api.change(run, lambda db, found: control.cancel(db, found, api.store.owner))
 
 
 @router.post("/resume")

@@ -9,8 +9,10 @@ from tripos.api.db.runs import Run
 from tripos.api.db.schema import attempts
 from tripos.api.runs import dropping
 from tripos.api.scheduling import flight
+from tripos.api.scheduling.batches import requests
 from tripos.api.scheduling.leases import Owner
 from tripos.api.scoring import tally
+from tripos.schema.errors import InputError
 
 _a = attempts.c
 
@@ -20,9 +22,11 @@ def pause(db: sa.Connection, run: Run) -> None:
     runs.save(db, run)
 
 
-def cancel(db: sa.Connection, run: Run) -> None:
+def cancel(db: sa.Connection, run: Run, owner: Owner) -> None:
     run.on("cancel")
     runs.save(db, run)
+    if requests.try_again(db, run) or flight.has_collected(db, run.id):
+        owner.attend(db, run)  # To cancel its batches, and to keep what they have done.
 
 
 def retry(db: sa.Connection, run: Run) -> None:
@@ -75,8 +79,15 @@ def end_retry(db: sa.Connection, run: Run) -> None:
 
 def delete(db: sa.Connection, run: Run) -> set[str]:
     """Gives the ids to abort: the run's own, and those of the jobs that it had in flight."""
+    if (waiting := requests.waiting(db, run)).calls and run.status in ("running", "paused"):
+        raise InputError(
+            f"Run {run.name} has {waiting.calls:,} calls in batches, which the provider would "
+            "still charge for. Cancel the run first."
+        )
     jobs = flight.jobs(db, [run.id])
     dropping.restore(db, run)
+    for table in (schema.batches, schema.batch_requests):
+        db.execute(table.delete().where(table.c.run == run.id))
     its_attempts = sa.select(_a.id).where(_a.run == run.id)
     for table in (
         schema.responses,

@@ -26,7 +26,7 @@ def set_aside(db: sa.Connection, run: Run) -> None:
     if run.dropped:
         dropped = [position for position, erratum in applying.items() if erratum.drop]
         _move(db, run, dropped, run.id, errata.aside(run.id))
-        flight.put_back(db, [errata.aside(run.id)])
+        flight.put_back(db, [errata.aside(run.id)], from_batches=True)
 
 
 def restore(db: sa.Connection, run: Run) -> None:

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
@@ -9,7 +10,7 @@ from tripos.api.db.runs import Run, part
 from tripos.api.db.schema import attempts, problems, responses, transcripts
 from tripos.api.runs.judging import stored_problems
 from tripos.api.scheduling import order, steps
-from tripos.api.scheduling.flight import STAGES
+from tripos.api.scheduling.flight import COLLECTED, STAGES
 from tripos.schema import graders
 from tripos.schema.blobs import unpack
 from tripos.schema.jobs import Job, JudgeJob, Role, SolveJob, Ticket
@@ -23,9 +24,11 @@ BATCH = 64
 """Responses in one judge job, when only the rules judge: a job costs more than a verdict."""
 _BATCH_CHARS = 1_000_000
 
+Query = TypeVar("Query", bound="sa.Select[Any]")
+
 _a, _p, _r = attempts.c, problems.c, responses.c
 _WAITING = (
-    sa.select(*_a["id", "repeat", "strikes", "tries"], *_p["problem", "images"])
+    sa.select(*_a["id", "repeat", "strikes", "tries", "job"], *_p["problem", "images"])
     .join_from(attempts, problems, (_p.run == _a.run) & (_p.position == _a.position))
     .where(_a.run == sa.bindparam("id"), _a.stage == sa.bindparam("waiting"))
     .order_by(_a.repeat, _a.place)
@@ -44,12 +47,12 @@ def solve_jobs(db: sa.Connection, run: Run, limit: int) -> Sequence[Job]:
     # A run keeps the prompts that it began with, even if an upgrade changes the defaults.
     prompts = (run.provenance[0].prompts if run.provenance else {}) | settings.prompts
     sampling = Sampling(**part(settings, Sampling))
-    query = _WAITING.where(_a.retried) if run.returns_to else _WAITING
+    query = _allowed(run, _WAITING)
     rows = db.execute(query, {"id": run.id, "waiting": "pending", "limit": limit}).all()
     taken = steps.load(db, [row.id for row in rows if row.tries])
     jobs = [
         SolveJob(
-            ticket=_ticket(run, row.id, strikes=row.strikes or 0),
+            ticket=_ticket(run, row, row.id, strikes=row.strikes or 0),
             problem=row.problem,
             images=row.images or [],
             model=settings.model or "",
@@ -87,7 +90,7 @@ def model_jobs(db: sa.Connection, run: Run, limit: int) -> Sequence[Job]:
     """Each is one response for the judge models. Their controls go first, and alone, in the name
     of a waiting attempt: that stores their replies and counts their cost."""
     query = _ALONE if run.settings.starts_without_model else _TO_JUDGE
-    query = query.where(_a.retried) if run.returns_to else query
+    query = _allowed(run, query)
     kind = run.settings.grader.controls
     if not kind or run.judge_controls:
         return _judge_jobs(db, run, query, limit, rules_only=False)
@@ -126,7 +129,9 @@ def _judge_jobs(
                 break
             timeout = run.settings.call_timeout
             jobs.append(
-                JudgeJob(ticket=_ticket(run), items=[], judging=run.judging, call_timeout=timeout)
+                JudgeJob(
+                    ticket=_ticket(run, row), items=[], judging=run.judging, call_timeout=timeout
+                )
             )
             room = 0 if row.alone else _BATCH_CHARS
             jobs[-1].rules_only = rules_only
@@ -155,8 +160,16 @@ def _thought(db: sa.Connection, attempt: int, item: GradeItem) -> bool:
     return bool(cut) and all(message.reasoning is not None for message in sources or cut)
 
 
-def _ticket(run: Run, *ids: int, strikes: int = 0) -> Ticket:
-    return Ticket(job=secrets.token_hex(10), run=run.id, attempts=list(ids), strikes=strikes)
+def _ticket(run: Run, row: sa.Row[*tuple[Any, ...]], *ids: int, strikes: int = 0) -> Ticket:
+    job = COLLECTED * (row.job == COLLECTED) + secrets.token_hex(10)
+    return Ticket(job=job, run=run.id, attempts=list(ids), strikes=strikes)
+
+
+def _allowed(run: Run, query: Query) -> Query:
+    """Of the attempts whose jobs may call a model."""
+    if run.status != "running":
+        return query.where(_a.job == COLLECTED)
+    return query.where(_a.retried) if run.returns_to else query
 
 
 def _sent(db: sa.Connection, role: Role, jobs: Sequence[Job]) -> Sequence[Job]:

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from fastapi import FastAPI
@@ -16,6 +16,7 @@ from tripos.api.db import images
 from tripos.api.routes.metrics import Metrics
 from tripos.api.runs.reader import Store
 from tripos.api.scheduling import feed, flight
+from tripos.api.scheduling.batches.batcher import Batcher
 from tripos.broker.base import Broker, BrokerDown, Delivery
 from tripos.schema.errors import TriposError
 from tripos.schema.jobs import Held, Job, Queue, Result, Suspicion
@@ -89,11 +90,15 @@ class Dispatcher:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        task = asyncio.create_task(self._run())
+        batcher = Batcher(self._store, self._broker, self._write, self.wake)
+        tasks: list[asyncio.Task[Any]] = [
+            asyncio.create_task(self._run()),
+            asyncio.create_task(batcher.run(lambda: self._owned)),
+        ]
         try:
             yield
         finally:
-            tasks = [task, self._receiving] if self._receiving else [task]
+            tasks += [self._receiving] if self._receiving else []
             for each in tasks:
                 each.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)

@@ -13,6 +13,7 @@ from tripos.api.db.runs import Run
 from tripos.api.runs import control
 from tripos.api.runs.batches import NO_MODEL, default_model
 from tripos.api.scheduling import claims, flight, results
+from tripos.api.scheduling.batches import requests
 from tripos.api.scheduling.leases import Owner
 from tripos.api.scheduling.waits import queues_needed
 from tripos.broker.base import slots
@@ -99,7 +100,7 @@ def turn(
         _fill(output, room, wanting, flying.jobs[queue])
     for run in stopping:
         output.recall |= flight.paid_jobs(db, run)
-        if not flight.attempts_of(db, run.id):
+        if not flight.attempts_of(db, run.id) and not requests.waiting(db, run).holds_run:
             owner.release(db, run)
             output.released = True
     output.owned = [run.id for run in mine if run.owner]
@@ -156,15 +157,19 @@ def _claims(
     queues: defaultdict[Queue, list[tuple[Run, Claim]]] = defaultdict(list)
     for place, run in enumerate((*going, *stopping)):
         settings, goes = run.settings, place < len(going)
+        # What a batch has brought is paid for, and is read even if the run was cancelled, or was
+        # paused by its budget. Someone who pauses it wants it to stop now.
+        was_stopped = run.status == "cancelled" or (run.status == "paused" and run.message)
+        may_call = goes or (was_stopped and flight.has_collected(db, run.id))
         # A run that names no model is given one by the first worker.
-        if goes and run.has_solving_left and (settings.model or status.slots("solver")):
+        if may_call and run.has_solving_left and (settings.model or status.slots("solver")):
             queues[solving_queue(settings.model)].append((run, partial(claims.solve_jobs, db, run)))
         if run.tally.get("unjudged", 0) <= flying.judging[run.id]:
             continue
         # The rules are free, so the chats that end after a pause still get their verdicts.
         if settings.starts_without_model:
             queues[RULES].append((run, partial(claims.rules_jobs, db, run, just_solved=not goes)))
-        if goes and settings.may_call_model:
+        if may_call and settings.may_call_model:
             queues[judging_queue(settings)].append((run, partial(claims.model_jobs, db, run)))
     return queues
 

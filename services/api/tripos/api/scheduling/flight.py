@@ -21,8 +21,16 @@ STAGES: dict[Role, Stages] = {
     "judge": Stages("solved", "judging"),
 }
 
+COLLECTED = "collected"
+"""In the place of its job, on an attempt that waits for a worker with a batch's results. The id of
+the job that reads them begins with it."""
+
 _a = attempts.c
-_IS_WORKING = _a.stage.in_([sa.literal_column(f"'{each.working}'") for each in STAGES.values()])
+# A comparison leads SQLite to the index of attempts with a job, and IS NOT NULL does not.
+_HAS_JOB = _a.job > sa.literal_column("''")
+_IS_WORKING = _HAS_JOB & _a.stage.in_(
+    [sa.literal_column(f"'{each.working}'") for each in STAGES.values()]
+)
 _WORKING = _a.run.in_(sa.bindparam("runs")) & _IS_WORKING
 _JOBS = sa.select(_a.job, _a.run, _a.stage, _a.alone).where(_WORKING).distinct()
 _COUNTS = (
@@ -51,14 +59,17 @@ def jobs(db: sa.Connection, runs: Collection[str]) -> set[str]:
 
 
 def paid_jobs(db: sa.Connection, run: Run) -> set[str]:
-    """All but those that only the rules judge."""
+    """All but those that only the rules judge, or that read replies which are paid for."""
     rows = db.execute(_JOBS, {"runs": [run.id]})
-    return {job for job, _, stage, alone in rows if _queue(run, stage, alone) != RULES}
+    paid = {job for job, _, stage, alone in rows if _queue(run, stage, alone) != RULES}
+    return {job for job in paid if not job.startswith(COLLECTED)}
 
 
 def solving(db: sa.Connection, ids: Collection[int]) -> set[str]:
     """The jobs that are to solve these attempts."""
-    return set(db.scalars(sa.select(_a.job).where(_a.id.in_(ids), _a.stage == "solving")))
+    return set(
+        db.scalars(sa.select(_a.job).where(_a.id.in_(ids), _IS_WORKING, _a.stage == "solving"))
+    )
 
 
 def tickets(db: sa.Connection, runs: Collection[str], jobs: Collection[str]) -> list[Ticket]:
@@ -79,10 +90,14 @@ def attempts_of(db: sa.Connection, run: str) -> int:
     return db.scalar(_ATTEMPTS, {"id": run}) or 0
 
 
-def put_back(db: sa.Connection, runs: Collection[str], only: Collection[str] | None = None) -> None:
-    """Make the attempts of these jobs (by default, of all) wait to be sent again."""
+def has_collected(db: sa.Connection, run: str) -> bool:
+    waits = _a.stage.in_([each.waiting for each in STAGES.values()])
+    return bool(db.scalar(sa.select(sa.exists().where(_a.run == run, waits, _a.job == COLLECTED))))
+
+
+def put_back(db: sa.Connection, runs: Collection[str], *, from_batches: bool = False) -> None:
+    """Make the attempts that have jobs wait to be sent again, and if asked those in batches too."""
     for waiting, working in STAGES.values():
         update = attempts.update().where(_a.run.in_(runs), _a.stage == working)
-        if only is not None:
-            update = update.where(_a.job.in_(only))
+        update = update if from_batches else update.where(_HAS_JOB)
         db.execute(update.values(stage=waiting, job=None))

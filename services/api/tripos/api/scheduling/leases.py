@@ -30,6 +30,10 @@ class Owner:
         """Dispatch this run: now, or else once its present owner is gone. Saves the run."""
         run.start(judging_only=judging_only)
         self._wanted.add(run.id)
+        self.attend(db, run)
+
+    def attend(self, db: sa.Connection, run: Run) -> None:
+        """Own the run, whatever its status, unless another process does. Saves the run."""
         if not self._held_by_another(run):
             self._take(db, run)
         runs.save(db, run)

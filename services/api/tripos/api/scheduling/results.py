@@ -11,8 +11,10 @@ from tripos.api.db.runs import Run
 from tripos.api.db.schema import attempts, grades, responses, transcripts
 from tripos.api.review import reviews
 from tripos.api.scheduling import steps
+from tripos.api.scheduling.batches import requests
 from tripos.api.scheduling.steps import Row
 from tripos.api.scoring import gate, tally
+from tripos.schema.batches import BatchReport, BatchRequest, Deferred
 from tripos.schema.blobs import pack
 from tripos.schema.image import Image
 from tripos.schema.jobs import (
@@ -24,6 +26,7 @@ from tripos.schema.jobs import (
     Provenance,
     Result,
     Returned,
+    Role,
     Solved,
 )
 from tripos.schema.usage import Usage
@@ -56,6 +59,8 @@ def record(db: sa.Connection, run: Run, results: Sequence[Result]) -> set[str]:
         db.execute(_FORGET, {"ids": list(forgotten)})
     images.store(db, run.id, changes.images)
     steps.store(db, changes.steps, changes.over)
+    if changes.requests:
+        requests.add(db, run, changes.requests)
     if changed := changes.rows.values():
         updates = [{"attempt": row["id"], **{c: row[c] for c in _WRITTEN}} for row in changed]
         with tally.changing(db, run, {row["id"]: row["position"] for row in changed}):
@@ -82,6 +87,7 @@ class _Changes:
         """The attempts whose steps are of no more use."""
         self.images: list[Image] = []
         self.needless: set[str] = set()
+        self.requests: dict[int, tuple[Role, list[BatchRequest]]] = {}
 
     def apply(self, result: Result, rows: list[Row]) -> None:
         job, outcome = result.ticket.job, result.outcome
@@ -92,7 +98,7 @@ class _Changes:
             outcome = self._returned(rows, outcome) or outcome
         if isinstance(outcome, Solved):
             outcome = self._foreign(rows[0], outcome) or outcome
-        if isinstance(outcome, Returned):
+        if isinstance(outcome, Returned | BatchReport):
             pass
         elif stages == {"judging"} or result.ticket.role == "judge":
             self._grading(rows, job, outcome, awaited=stages == {"judging"})
@@ -139,7 +145,7 @@ class _Changes:
                 row.update(stage="solving", job=job)
 
     def _ended(
-        self, row: Row, job: str, outcome: Solved | Failed | Blocked, *, awaited: bool
+        self, row: Row, job: str, outcome: Solved | Failed | Blocked | Deferred, *, awaited: bool
     ) -> None:
         went_further = steps.taken(row, job) > 0
         steps.charge(row, steps.end(row, job, outcome.usage))
@@ -156,6 +162,12 @@ class _Changes:
             self._add(transcripts, row, messages=pack(messages))
         elif awaited and isinstance(outcome, Blocked):
             row.update(stage="pending", job=None)
+        elif awaited and isinstance(outcome, Deferred):
+            self._defer(row, "solver", outcome)
+
+    def _defer(self, row: Row, role: Role, outcome: Deferred) -> None:
+        row.update(job=None, strikes=None)
+        self.requests[row["id"]] = role, outcome.requests
 
     def _solved(self, row: Row, job: str, outcome: Solved) -> None:
         if row["stage"] == "solving" and row["job"] != job:
@@ -185,10 +197,12 @@ class _Changes:
             self.run.judge_usage += Usage(**spent)
             if awaited:
                 self.steps[first["id"]] += new
-        elif isinstance(outcome, Judged | Failed | Blocked):
+        elif isinstance(outcome, Judged | Failed | Blocked | Deferred):
             if outcome.usage != _FREE or steps.taken(first, job):
                 self.run.judge_usage += Usage(**steps.end(first, job, outcome.usage))
-            if awaited:
+            if awaited and isinstance(outcome, Deferred):
+                self._defer(first, "judge", outcome)
+            elif awaited and not isinstance(outcome, Deferred):
                 self._judged(rows, outcome)
 
     def _judged(self, rows: list[Row], outcome: Judged | Failed | Blocked) -> None:

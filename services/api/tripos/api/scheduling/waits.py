@@ -19,6 +19,8 @@ class Waits:
     """Why the dispatcher cannot go on."""
     heard_at: dict[str, float] = field(default_factory=dict)
     """When each run that this process dispatches last got anything back."""
+    in_batches: set[str] = field(default_factory=set)
+    """The runs that have calls in batches, and may well be silent for hours."""
 
     def of(self, run: Run) -> str | None:
         if self.trouble or (status := self.status) is None:
@@ -37,7 +39,7 @@ class Waits:
                 calls = "Its one call has" if count == 1 else f"All its {count} calls have"
                 return f"{calls} been waiting for {_span(latest.seconds)}. {latest.reason}"
         silence = time.monotonic() - self.heard_at.get(run.id, time.monotonic())
-        if silence >= _SILENT_SECONDS:
+        if silence >= _SILENT_SECONDS and run.id not in self.in_batches:
             awaited = "a reply" if held or any(w.stock for w in status.workers) else "a free slot"
             return f"It has been waiting for {awaited} for {_span(silence)}."
         return None

@@ -3,6 +3,7 @@
 from tripos.api.db.migrations.format3 import (
     alternatives,
     attempts,
+    batches,
     call_timeouts,
     deep_bodies,
     errata,
@@ -30,3 +31,4 @@ def upgrade() -> None:
     errata.upgrade()
     images.upgrade()
     handouts.upgrade()
+    batches.upgrade()
