@@ -36,17 +36,18 @@ def deployed(tmp_path_factory):
             patch.setattr(batcher, f"{name}_SECONDS", seconds)
         endpoints = Endpoints(entries, base_url=provider.url)
         with Deployment(settings, slots=0) as api:
+            stop = asyncio.Event()
 
             async def work(open_role):
                 async with open_role(settings, api.broker, endpoints) as role:
-                    await api.broker.work(*role, asyncio.Event())
+                    await api.broker.work(*role, stop)
 
             tasks = [api.http.portal.start_task_soon(work, r) for r in (open_solver, open_judge)]
             until(lambda: len(api.call(api.broker.status).workers) == 2)
             yield api, provider
+            api.call(stop.set)
             for task in tasks:
-                task.cancel()
-            until(lambda: not api.call(api.broker.status).workers)
+                task.result()
 
 
 @pytest.fixture
@@ -107,6 +108,12 @@ def test_calls_side_by_side_share_a_batch_and_each_gets_a_reply_of_its_own(api, 
     run = api.wait(submit(2, solver="wide"))
     replies = [text for a in api.attempts(run["id"]) for text in a["response"].split("|")]
     assert (provider.sizes, len(set(replies)), run["usage"]["calls"]) == ([6, 1], 6, 6)
+
+
+def test_samples_and_a_verifier_of_another_model_go_in_batches(api, provider, submit):
+    summary = api.wait(submit(3, solver="best-of-n", best_of=4, verifier_model="judge"))
+    assert (counts(summary), provider.sizes[0], len(provider.sizes)) == ({"correct": 3}, 12, 2)
+    assert summary["usage"]["by_model"]["judge"]["calls"] == provider.sizes[1]
 
 
 def test_a_solver_that_asks_other_things_each_time_fails(api, provider, submit):

@@ -80,17 +80,18 @@ def test_a_new_address_that_says_nothing_is_refused_until_the_run_is_resumed(run
             assert (run(second, "-r", 2).status, second.calls) == (0, 6)
 
 
-def test_no_reply_is_kept_from_a_server_that_came_back_with_the_next_checkpoint(run, tripos):
+@pytest.mark.parametrize("at", [1, 2])
+def test_no_reply_is_kept_from_a_server_that_came_back_with_the_next_checkpoint(run, at):
     def script(call):
-        if call.number == 2:
+        if call.number == at:
             server.listing = listing("/ckpt/200")
             return error(503)
-        return "\\boxed{-1}" if call.number == 1 else adds_up(call)
+        return "\\boxed{-1}" if call.number < at else adds_up(call)
 
     with ScriptedModel(script, listing=listing("/ckpt/100")) as server:
         paused = run(server, "--concurrency", 1)
     counts = paused.json["counts"]
-    assert (paused.status, counts["correct"], counts["pending"]) == (1, 0, 5)
+    assert (paused.status, counts["correct"], counts["pending"]) == (1, 0, 7 - at)
     assert "One run cannot mix two models" in paused.err
     assert paused.json["usage"]["calls"] == server.calls - 1
 

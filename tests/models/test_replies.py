@@ -146,6 +146,18 @@ def test_a_model_that_now_and_then_only_thinks_is_scored_for_it(api, server):
     assert (summary["accuracy"], summary["warnings"]) == (7 / 8, [])
 
 
+def test_replies_that_pass_the_timeout_are_drawn_once_and_spend_the_budget(api, server):
+    server.script, server.gap, before = (lambda call: "step " * 20_000), 0.01, server.calls
+    try:
+        limits = {"call_timeout": 1, "token_budget": 200}
+        paused = api.run(PROBLEMS, model="cap-True", solver="direct", resume=False, **limits)
+    finally:
+        server.gap = 0
+    assert (paused["status"], "budget of 200" in paused["message"]) == ("paused", True)
+    assert paused["usage"]["calls"] == paused["counts"]["failed"] == server.calls - before
+    assert paused["usage"]["estimated_tokens"] >= 200
+
+
 def test_the_api_lists_what_the_workers_offer(api, server):
     offered = api.get("/v1/models")
     assert offered["any_model"] and server.url not in json.dumps(offered)

@@ -160,6 +160,10 @@ class BatchJob(Record):
     def queue(self) -> Queue:
         return Queue(self.role, self.queue_model)
 
+    @property
+    def all_images(self) -> list[str]:
+        return []  # Its requests hold their own.
+
 
 class Provenance(Record):
     """What only the solver worker knows about how an attempt was made."""

@@ -2,7 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from pydantic import JsonValue
@@ -34,6 +36,35 @@ async def before(job: SolveJob, models: Models) -> Served | None:
         step for step in job.steps if _weights(step) in (None, now.listed) or not now.listed
     ]
     return now
+
+
+class Beginnings:
+    """The model that each run began with, until one of its attempts has finished and stored that.
+    It is forgotten soon after the run's jobs end, so a run with no attempt can take another."""
+
+    def __init__(self) -> None:
+        self._models: dict[str | None, Served] = {}
+        self._jobs: Counter[str | None] = Counter()
+
+    @contextmanager
+    def joined(self, job: SolveJob, now: Served | None) -> Iterator[None]:
+        """Gives the job that model, if its run has none."""
+        run, is_early = job.ticket.run, job.served == []
+        if is_early:
+            self._jobs[run] += 1
+            if now and now.listed:
+                self._models.setdefault(run, now.model_copy())
+            job.served = [self._models[run]] if run in self._models else []
+        try:
+            yield
+        finally:
+            if is_early:
+                asyncio.get_running_loop().call_later(_FRESH_SECONDS, self._leave, run)
+
+    def _leave(self, run: str | None) -> None:
+        self._jobs -= Counter([run])
+        if run not in self._jobs:
+            self._models.pop(run, None)
 
 
 class Checked:

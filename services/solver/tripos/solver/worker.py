@@ -59,6 +59,7 @@ async def open_solver(
         traits=registry.own_traits(),
     )
     sandbox, lean = LazySandbox(settings, open_sandbox), Lean(settings)
+    beginnings = served.Beginnings()
     versions = {package: version(package) for package in ("tripos", "autogen-agentchat")}
 
     async def handle(job: Job) -> Outcome:
@@ -81,17 +82,18 @@ async def open_solver(
         except (InputError, SandboxError) as error:
             return Blocked(reason=endpoints.redact.error(str(error)))
         images = await broker.images.get(job.images)
-        provenance.served = now = await served.before(job, models)
-        if now and (conflict := now.conflict(job.model, job.served or ())):
-            return Blocked(reason=conflict)
         if base_model:
             job = for_base_model(job)
             if not job.sampling.stop:
                 provenance.notes.append(_NO_STOP)
-        checked = served.Checked(models, job, now)
-        redact = endpoints.redact.reply
-        calls = Calls(job, checked, sandbox.get, redact, base_model=base_model, lean=lean)
-        return await solve(strategy, job, images, calls, provenance, endpoints.redact.error)
+        provenance.served = now = await served.before(job, models)
+        with beginnings.joined(job, now):
+            if now and (conflict := now.conflict(job.model, job.served or ())):
+                return Blocked(reason=conflict)
+            checked = served.Checked(models, job, now)
+            redact = endpoints.redact.reply
+            calls = Calls(job, checked, sandbox.get, redact, base_model=base_model, lean=lean)
+            return await solve(strategy, job, images, calls, provenance, endpoints.redact.error)
 
     models = Models(endpoints, settings, broker, patience)
     async with sandbox, lean, models, endpoints.advertised(info):
