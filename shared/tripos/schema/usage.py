@@ -63,7 +63,7 @@ class Usage(Record):
             shares[model] = {
                 name: round(amount - sum(share.get(name, 0) for share in shares.values()), 9)
                 for name, amount in total.items()
-                if name != "seconds"
+                if name != "seconds" and amount is not None
             }
             shares[model]["cost"] = shares[model].get("cost") or None
         by_model = {name: cls(**share) for name, share in shares.items()}
