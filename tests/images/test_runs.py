@@ -75,6 +75,13 @@ def test_pictures_are_left_out_only_on_purpose_and_the_score_says_so(api):
     assert (plain["settings"]["no_images"], plain["warnings"]) == (False, [])
 
 
+def test_recorded_responses_need_their_pictures_only_for_a_judge_model(api):
+    row = {"problem": "?", "answer": "1", "response": "1", "metadata": {"images_left_out": 1}}
+    assert api.run([row], solver="recorded")["counts"]["correct"] == 1
+    refusal = api.post("/v1/runs/run/rejudge", {"judge": "llm", "judge_model": "j"}, 422)
+    assert "stored without them" in refusal["detail"]
+
+
 def test_a_large_body_is_read_in_pieces_and_a_fault_in_it_is_placed(api):
     noise = (PIL.Image.frombytes("L", (2500, 2500), os.urandom(2500**2)) for _ in range(3))
     large = [Image.from_bytes(encoded(each, "BMP")) for each in noise]

@@ -10,7 +10,7 @@ from tripos.api.db import runs
 from tripos.api.db.runs import Run
 from tripos.api.routes import served
 from tripos.api.routes.context import Api, RunRef
-from tripos.api.runs import control, regrading
+from tripos.api.runs import control, pictures, regrading
 from tripos.api.runs.judging import settle, stored_problems
 from tripos.schema import graders
 from tripos.schema.settings import Budget, Judging, Prices
@@ -85,6 +85,7 @@ async def rejudge_run(run: RunRef, api: Api, judging: Judging | None = None) -> 
         chosen = settle(asked, problems, api.settings, status, found.settings.model)
         chosen.check_model()
         graders.check_problems(chosen.judge, status.grader(chosen.judge), problems)
+        pictures.check_judge_sees(found.settings, chosen, problems)
         regrading.rejudge(db, found, chosen)
         owner.start(db, found, judging_only=stopped)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from tripos.schema.errors import InputError
 from tripos.schema.image import MARK
 from tripos.schema.metadata import IMAGES_LEFT_OUT
-from tripos.schema.problem import Problem
-from tripos.schema.settings import RunSettings
+from tripos.schema.problem import GradeItem, Problem
+from tripos.schema.settings import Judging, RunSettings
 
 
 def count(problem: Problem) -> int:
@@ -34,3 +34,13 @@ def are_left_out(settings: RunSettings, kept: Iterable[Problem], sample: Iterabl
                 "without pictures, add --no-images (`no_images`)."
             )
     return False
+
+
+def check_judge_sees(run: RunSettings, judging: Judging, problems: Iterable[GradeItem]) -> None:
+    """Recorded responses that the rules graded may have been stored without their pictures."""
+    is_blind = any(IMAGES_LEFT_OUT in problem.metadata for problem in problems)
+    if is_blind and judging.may_call_model and not run.no_images:
+        raise InputError(
+            "A judge model needs the problems' pictures, and this run was stored without them. "
+            "Run its file again with this judge, and with the pictures or --no-images."
+        )
