@@ -1,6 +1,7 @@
 import pytest
 
 from tests.api.deployment import number, problems, solved
+from tripos.schema.message import Message
 from tripos.schema.usage import Usage
 
 
@@ -88,6 +89,18 @@ def test_search_finds_text_as_it_was_written(api):
     page = api.get("/v1/runs/run/attempts", search="say", offset=3)
     assert (page["total"], len(page["attempts"])) == (5, 2)
     assert len(api.http.get("/v1/runs/run/export?search=sure").text.splitlines()) == 1
+
+
+def test_replies_with_no_count_of_their_own_share_the_attempts_tokens(api):
+    chat = [Message.of("assistant", "." * length) for length in (30, 20, 10)]
+    usage = Usage(completion_tokens=600, calls=3)
+    api.solver.outcome = lambda job: solved(0, usage=usage).model_copy(update={"messages": chat})
+    api.run(problems(1), max_tokens=400)
+    curve = api.get("/v1/runs/run/token-curve")
+    assert (curve["estimated"], curve["max_tokens"]) == (1, 400)
+    accuracies = {point["tokens"]: point["accuracy"] for point in curve["points"]}
+    assert accuracies == {256: 0, 300: 1, 400: 1}
+    assert api.http.get("/runs/run").status_code == 200
 
 
 def test_the_token_curve_leaves_out_what_was_not_metered(api):

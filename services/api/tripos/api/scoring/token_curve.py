@@ -64,8 +64,9 @@ def _longest_reply(usage: Usage, chat: list[Message], limit: int | None) -> tupl
     is left of the attempt's by their lengths. The run's limit is not sent to a helping model."""
     if usage.calls == 1:
         return usage.completion_tokens, True
+    said = [message for message in chat if message.role == "assistant" and not message.model]
     # Worked examples are the assistant's too, but they have no speaker.
-    replies = [m for m in chat if m.role == "assistant" and m.name and not m.model]
+    replies = [message for message in said if message.name] or said
     known = [reply.tokens for reply in replies if reply.tokens is not None]
     if known and len(known) == len(replies):
         return max(known), True
