@@ -23,7 +23,7 @@ from tripos.schema.options import settings_of, spellings
 from tripos.schema.requests import RunOptions
 from tripos.schema.settings import FileOptions
 from tripos.suites import yaml_text
-from tripos.suites.cells import CellRequest, SuiteCell, SuiteRequest, faults, refuse
+from tripos.suites.cells import CellRequest, Origin, SuiteCell, SuiteRequest, faults, refuse
 from tripos.suites.resolved import Document, put
 from tripos.suites.values import prices
 
@@ -54,11 +54,6 @@ class SuiteFile(NamedTuple):
                     at: path and _relative(path, self.folders[-1]) for at, path in values.items()
                 }
             put(document, key, values)
-        for part in (document["defaults"], *(p for s in _SECTIONS for p in document[s])):
-            if part.get("template") is not None:
-                part["template"] = {"text": part["template"]}
-            if part.get("prompts"):
-                part["prompts"] = {name: {"text": text} for name, text in part["prompts"].items()}
         return _HEADING.format(version("tripos")) + yaml_text.write(document)
 
 
@@ -204,7 +199,8 @@ class _SuiteReader:
             readings[cell.row, cell.column] = reading | chosen
             where = next(w for w in reversed(layers) if "source" in self._readings.get(w, {}))
             with self._about(f"{where}.source"):
-                columns[j].append((cell, self._data(reading, cell.values)))
+                data = self._data(reading, cell.values)
+                columns[j].append((cell, data | {"origin": _origin(reading | chosen)}))
         for j, loaded in enumerate(columns):
             if len(loaded) == len(request.models) and all(
                 _same(d, loaded[0][1]) for _, d in loaded
@@ -288,6 +284,15 @@ class _SuiteReader:
             yield
         except InputError as error:
             self._faults.append(f"{key}: {' '.join(str(error).splitlines())}")
+
+
+def _origin(reading: dict[str, Any]) -> Origin:
+    """A server is told no more of an absolute path than its file's name."""
+    given = {key: value for key, value in reading.items() if value is not None}
+    for key in given.keys() & {"source", "responses"}:
+        if (path := Path(os.path.expanduser(given[key]))).is_absolute():
+            given[key] = path.name
+    return Origin(**given)
 
 
 def _same(a: dict[str, Any], b: dict[str, Any]) -> bool:

@@ -1,5 +1,6 @@
 """A suite with nothing left to defaults: every setting of every cell, and its data's hash."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -19,15 +20,26 @@ def resolved(heading: Document, cells: ByCell) -> Document:
         "benchmarks": [{"label": label} for label in columns],
         "cells": [],
     }
-    for key in next(iter(cells.values())):
-        put(document, key, {cell: settings[key] for cell, settings in cells.items()})
+    for key in {key: None for settings in cells.values() for key in settings}:
+        put(document, key, {cell: settings.get(key) for cell, settings in cells.items()})
+    return document
+
+
+def as_file(document: Document) -> Document:
+    """A suite file takes a bare prompt for a path, so each is marked as text."""
+    document = copy.deepcopy(document)
+    for part in _parts(document):
+        if part.get("template") is not None:
+            part["template"] = {"text": part["template"]}
+        if part.get("prompts"):
+            part["prompts"] = {name: {"text": text} for name, text in part["prompts"].items()}
     return document
 
 
 def put(document: Document, key: str, values: ByCell) -> None:
     """Set a key for every cell, in as few places as say it all."""
     models, benchmarks, cells = document["models"], document["benchmarks"], document["cells"]
-    for part in (document["defaults"], *models, *benchmarks, *cells):
+    for part in _parts(document):
         part.pop(key, None)
     by_row = [[values[m["label"], b["label"]] for b in benchmarks] for m in models]
     choices = [
@@ -44,6 +56,10 @@ def put(document: Document, key: str, values: ByCell) -> None:
         cells += [{"row": row, "column": column} for row, column in values]
     for cell in cells:
         cell[key] = values[cell["row"], cell["column"]]
+
+
+def _parts(document: Document) -> list[Document]:
+    return [document["defaults"], *document["models"], *document["benchmarks"], *document["cells"]]
 
 
 def _alike(values: Sequence[Any]) -> bool:

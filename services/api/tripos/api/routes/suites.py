@@ -27,6 +27,7 @@ from tripos.schema.settings import Budget
 from tripos.schema.status import Status
 from tripos.suites import folders
 from tripos.suites.cells import Suite, SuitePlan, SuiteRequest, SuiteState
+from tripos.suites.resolved import as_file
 
 router = APIRouter(prefix="/v1/suites", tags=["suites"], route_class=BatchRoute)
 
@@ -93,8 +94,8 @@ def get_suite_state(suite: SuiteRef, api: Api) -> SuiteState:
 
 @router.get("/{suite}/resolved")
 def get_resolved_suite(suite: SuiteRef, api: Api) -> dict[str, Any]:
-    """Every setting of every cell and the hash of its problems, in the shape of a suite file."""
-    return views.resolved(api.store, suite)
+    """Every setting of every cell and the hash of its problems, as a suite file that can be run."""
+    return as_file(views.resolved(api.store, suite))
 
 
 @router.get("/{suite}/report", response_class=HTMLResponse)

@@ -23,7 +23,7 @@ def pause(db: sa.Connection, run: Run) -> None:
 
 
 def cancel(db: sa.Connection, run: Run, owner: Owner) -> None:
-    run.on("cancel")
+    run.on("cancel", run.message)
     runs.save(db, run)
     if requests.try_again(db, run) or flight.has_collected(db, run.id):
         owner.attend(db, run)  # To cancel its batches, and to keep what they have done.

@@ -54,6 +54,8 @@ def prepare(request: SuiteRequest, operator: Settings, status: Status) -> SuiteB
             **run.model_dump(mode="json", include=set(_FILTERS)),
             **batch.settings.model_dump(mode="json"),
         }
+        if origin := cell.values.get("origin"):
+            settings[cell.row, cell.column] |= origin.model_dump(mode="json", exclude_unset=True)
     refuse(faults)
     budget = Budget(token_budget=request.token_budget, cost_budget=request.cost_budget)
     document = resolved({"name": request.name, **budget.model_dump()}, settings)
