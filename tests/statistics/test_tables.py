@@ -5,8 +5,11 @@ from collections import Counter
 import pytest
 from scipy import stats
 
-from tripos.api.scoring.statistics import paired, tables
-from tripos.api.scoring.statistics.intervals import proportion
+from tripos.api.scoring.statistics import intervals, paired, tables
+
+
+def proportion(events, trials):
+    return intervals.interval({(1, 1): events, (0, 1): trials - events})
 
 
 def p_behind(benchmarks):

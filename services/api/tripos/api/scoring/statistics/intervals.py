@@ -53,13 +53,8 @@ def rerun(clusters: Clusters, squares: float) -> tuple[float, Interval] | None:
     return error, (max(accuracy - reach, 0.0), min(accuracy + reach, 1.0))
 
 
-def proportion(events: int, trials: int) -> Interval:
-    """The same interval, for trials that are independent."""
-    return interval({(1, 1): events, (0, 1): trials - events}) or (0.0, 1.0)
-
-
 def wilson(events: int, trials: int) -> Interval:
-    """The score interval alone, with no allowance for rare events."""
+    """For independent trials: the score interval alone, with no allowance for rare events."""
     middle = (events + Z**2 / 2) / (trials + Z**2)
     reach = Z * math.sqrt(events * (trials - events) / trials + Z**2 / 4) / (trials + Z**2)
     return middle - reach if events else 0.0, middle + reach if events < trials else 1.0
