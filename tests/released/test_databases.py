@@ -112,6 +112,18 @@ def test_a_database_opens_whole_and_the_same_requests_find_its_runs(release, sto
         assert len(api.solver.jobs) == len(unsolved)
 
 
+@pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+def test_its_conversations_are_searched_with_an_index_and_without(release, stored):
+    runs = json.loads((release / "runs.json").read_text())
+    run, attempt = next((r, a) for r in runs for a in r["attempts"] if len(a["messages"]) > 1)
+    run, phrase = run["summary"]["id"], attempt["messages"][0]["content"][:80]
+    with Deployment(stored(release), slots=0) as api:
+        found = api.attempts(run, search=phrase)
+        assert attempt["id"] in [each["id"] for each in found]
+        api.app.state.store.indexer.build(run, least_bytes=0)
+        assert api.attempts(run, search=phrase) == found
+
+
 def test_a_migration_that_is_killed_leaves_the_old_database(stored, monkeypatch):
     release = Path(__file__).with_name("0.2.0")
     settings = stored(release)

@@ -83,6 +83,8 @@ def one_run(request: Request, run: str, offset: Position = 0) -> HTMLResponse:
     summary = store.summary(run)
     table = store.attempts(summary.id, wanted, offset, ROWS, transcripts=bool(wanted.search))
     matches = {a.id: search.match(a, wanted.search) for a in table.attempts if wanted.search}
+    if summary.status != "running":
+        store.indexer.request(summary.id)
     context = {"table": table, "matches": matches, "chosen": chosen, "query": urlencode(chosen)}
     queued = queue_length(store, summary)
     with store.read() as db:

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from tripos.api.db import derived, images, runs, schema
 from tripos.api.db.runs import Run
 from tripos.api.db.schema import attempts
-from tripos.api.runs import dropping
+from tripos.api.runs import dropping, search_index
 from tripos.api.scheduling import flight
 from tripos.api.scheduling.batches import requests
 from tripos.api.scheduling.leases import Owner
@@ -100,5 +100,6 @@ def delete(db: sa.Connection, run: Run) -> set[str]:
     for table in (attempts, schema.scores, schema.problems, schema.submissions):
         db.execute(table.delete().where(table.c.run == run.id))
     images.release(db, run.id)
+    search_index.drop(db, run.id)
     db.execute(schema.runs.delete().where(schema.runs.c.id == run.id))
     return jobs | {run.id}

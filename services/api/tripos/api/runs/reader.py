@@ -58,6 +58,8 @@ class Store(Database):
         with self.read() as db:
             found = runs.find(db, run)
             ids, total = listing.page(db, found, wanted, offset, limit)
+        if wanted.search:
+            self.indexer.request(found.id)
         return self._load(ids, wanted, transcripts), total
 
     def attempt(self, run: str, attempt: int) -> Attempt:
