@@ -12,6 +12,7 @@ from tripos.api.errors import NotFound
 from tripos.api.runs import listing
 from tripos.api.runs.search_index import Indexer
 from tripos.api.scheduling import flight
+from tripos.api.scheduling.batches import requests
 from tripos.api.scheduling.leases import Owner
 from tripos.api.scheduling.waits import Waits
 from tripos.api.scoring import comparison, pairing, summaries
@@ -107,13 +108,24 @@ class Store(Database):
         known = self._figures.get(run.id)
         if known is None or known[0] != run.revision:
             known = self._figures[run.id] = run.revision, summaries.figures(db, run)
-        return summaries.summarize(run, known[1], self.settle(db, run))
+        summary = summaries.summarize(run, known[1], self.settle(db, run))
+        summary.calls_in_batches = requests.waiting(db, run).calls if summary.counts.pending else 0
+        return summary
 
     def settle(self, db: sa.Connection, run: Run) -> int:
         """Give a run that was read its present status and message. Gives its attempts in flight."""
-        if self.owner.abandoned(run):
+        if is_abandoned := self.owner.abandoned(run):
             run.pause("The process that ran it has stopped. Resume it to go on.")
-            return 0
-        if run.status == "running":
+        elif run.status == "running":
             run.message = self.waits.of(run) if self.owner.serves(run) else self.owner.awaited(run)
-        return flight.attempts_of(db, run.id)
+        waiting = requests.waiting(db, run) if run.status != "finished" or run.owner else None
+        if waiting and waiting.message:
+            run.message = " ".join(filter(None, (run.message, waiting.message)))
+        if is_abandoned:
+            return 0
+        in_flight = flight.attempts_of(db, run.id)
+        if run.owner and run.status != "running":
+            # It is not at rest while its batches are being cancelled, or their replies read.
+            in_flight += waiting.calls if waiting and waiting.holds_run else 0
+            in_flight = in_flight or int(flight.has_collected(db, run.id))
+        return in_flight
