@@ -10,6 +10,7 @@ import argparse
 import json
 import os
 import random
+import socket
 import subprocess
 import tempfile
 import time
@@ -22,7 +23,7 @@ from typing import Any
 import httpx
 
 from benchmarks.processes import program, timed
-from tests.support.servers import free_port
+from tests.support.servers import free_port, until
 from tripos.api.db.database import Database
 from tripos.api.runs import search_index
 from tripos.client import Client
@@ -37,6 +38,7 @@ _PHRASES = {
     "of two characters": "42",
     "not ASCII, in none": "pängolin",
 }
+_RUN = {"name": "large", "solver": "recorded", "judge": "exact"}
 _SUBMITTED_AT_ONCE = 200
 
 
@@ -79,6 +81,11 @@ def wait_for_index(settings: Settings, run: str, attempts: int) -> None:
             time.sleep(1)
 
 
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 @contextmanager
 def served(home: str, database: str) -> Iterator[str]:
     port = str(free_port())
@@ -87,6 +94,7 @@ def served(home: str, database: str) -> Iterator[str]:
     command = [program("tripos"), "serve", "--port", port, "--sandbox", "none"]
     with subprocess.Popen(command, env=env, cwd=home) as server:
         try:
+            until(lambda: _listens(int(port)) or server.poll() is not None)
             yield f"http://127.0.0.1:{port}"
         finally:
             server.kill()
@@ -110,14 +118,13 @@ def main() -> None:
         served(home, arguments.database) as url,
         Client(url) as client,
     ):
-        client.runs()
         for start in range(0, len(problems), _SUBMITTED_AT_ONCE):
             some = problems[start : start + _SUBMITTED_AT_ONCE]
-            client.submit({"problems": some, "solver": "recorded", "name": "large"})
+            client.submit({"problems": some, **_RUN})
         run = client.wait("large")
         with (export := Path(home, "attempts.jsonl")).open("wb") as out:
             out.writelines(client.export("large", transcripts=False))
-        peer = min(timed(["grep", "-ciF", _RARE, export]).seconds for _ in range(3))
+        peer = min(timed(["grep", "-ciF", "pangolin", export]).seconds for _ in range(3))
         print(f"grep -i on the export: {peer:.2f} s")
 
         stored, began = Path(home, DATABASE), time.monotonic()
