@@ -43,6 +43,7 @@ _FOR_KATEX = {
     r"\\(begin|end)\{(align|equation|gather)\}": r"\\\1{\2*}",
     r"@\{(?:[^{}]|\{[^{}]*\})*\}": "",
     r"\\multicolumn\{\d+\}\{[^{}]*\}": "",
+    r"(\\\\)\s*\[[\d.]+[a-z]{2}\]": r"\1",
     r"\\cline\{[^{}]*\}": r"\\hline",
     r"(?s)\\tag\{(\w+)\}(.*?)(\\\\|\\end\{align)": r"\2&\\text{(\1)}\3",
     r"\\renewcommand\{\\arraystretch\}\{[\d.]+\}": "",
