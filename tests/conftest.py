@@ -1,3 +1,4 @@
+import gc
 import os
 import uuid
 
@@ -11,6 +12,12 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "docker: needs a Docker engine")
     config.addinivalue_line("markers", "server: needs a real model server, in TEST_MODEL_URL")
     config.addinivalue_line("markers", "model: downloads and runs a small real model")
+
+
+def pytest_collection_finish():
+    """Collecting imports every library, which the garbage collector need not walk again."""
+    gc.freeze()
+    gc.set_threshold(50_000, 10, 10)
 
 
 def pytest_runtest_setup(item):

@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, JsonValue
 
 from tripos.schema.batches import WITH_BYTES, BatchReport, Deferred
 from tripos.schema.blobs import pack_any
-from tripos.schema.controls import Controls as Controls
+from tripos.schema.controls import Controls
 from tripos.schema.fields import Record, Text
 from tripos.schema.grade import Verdict
 from tripos.schema.image import Image

@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from tripos.schema.controls import Controls
 from tripos.schema.fields import Record
-from tripos.schema.jobs import Controls, Provenance
+from tripos.schema.jobs import Provenance
 from tripos.schema.message import Ending
 from tripos.schema.settings import RunSettings
 from tripos.schema.usage import Usage

@@ -70,7 +70,7 @@ def stored(db: sa.Connection, run: Run) -> Results:
         counts=run.counts,
         reviewed=run.tally.get("reviewed", 0),
         spent=run.usage + run.judge_usage,
-        warnings=list(warnings.of(run, None)),
+        warnings=list(warnings.of(run)),
         problems=problems,
     )
 

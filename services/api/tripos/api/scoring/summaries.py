@@ -80,7 +80,7 @@ def summarize(run: Run, figures: dict[str, Any], in_flight: int) -> Summary:
         judge_controls=run.judge_controls,
         effort=_effort(run),
         gate=gate.report(run),
-        warnings=list(warnings.of(run, None)),
+        warnings=list(warnings.of(run)),
         source=run.source,
         settings=run.settings,
         problems_hash=run.problems_hash,

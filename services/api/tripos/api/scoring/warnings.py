@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from tripos.api.db.runs import Run
 from tripos.schema import advice
-from tripos.schema.summary import AuditReport
 
 
-def of(run: Run, audit: AuditReport | None) -> Iterator[str]:
+def of(run: Run) -> Iterator[str]:
     yield from run.doubts
     yield from _of_errata(run)
     yield from advice.about(run.settings)

@@ -18,7 +18,7 @@ def of(reader: ScoreReader, grid: Grid) -> list[str]:
     places: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     for label, row in grid.items():
         for name, run in row.items():
-            for text in warnings.of(run, None) if run else ():
+            for text in warnings.of(run) if run else ():
                 places[text].append((label, name))
     unlike: defaultdict[str, list[str]] = defaultdict(list)
     same: list[str] = []
