@@ -120,8 +120,12 @@ def test_a_command_for_one_run_never_changes_a_suites_cell(api):
 def test_a_suite_grades_a_corrected_reference_again_in_its_own_run(api):
     for rows, accuracy in ((with_answer(problems(2), 0, "99"), 0.5), (problems(3), 1)):
         body = {"name": "t", "models": ["m"], "benchmarks": [{"source": "set", "problems": rows}]}
-        api.post("/v1/suites", body, 202)
+        changes = api.post("/v1/suites", body, 202)["changes"]
         assert api.wait("t-m-set")["accuracy"] == accuracy
+    assert changes == [
+        "set: Problems added: 1.",
+        "set: Problems whose reference changed, which are graded again: 1.",
+    ]
     assert (len(api.get("/v1/runs")), len(api.solver.jobs)) == (1, 3)
 
 

@@ -223,6 +223,10 @@ class SuiteState(Budget):
 class Suite(Table, SuiteState):
     """A suite's state, and its table."""
 
+    changes: list[str] = Field(
+        default_factory=list, description="On submitting it: how it differs from what was stored."
+    )
+
 
 class PlannedCell(Record):
     row: str

@@ -79,6 +79,8 @@ def _announce(client: Client, suite: Suite, file: SuiteFile, home: Path) -> None
     else:
         to_go = f", {counts.pending:,} to go" if counts.pending < counts.total else ""
         say(f"Running suite {suite.name}: {size}{to_go}.")
+    for change in suite.changes:
+        say(change)
     # Reading the sources has already given their doubts.
     parts = (*file.request.benchmarks, *file.request.cells)
     told = tuple(doubt for part in parts for doubt in part.doubts)

@@ -52,17 +52,17 @@ async def submit_suite(request: _Request, api: Api, http: Request, response: Res
     batch, serving = await _prepare(api, request)
     await checks.check(api, (cell.batch for cell in batch.cells))
 
-    def start(db: sa.Connection) -> tuple[StoredSuite, list[str]]:
+    def start(db: sa.Connection) -> tuple[StoredSuite, list[str], list[str]]:
         planned = plan(db, batch, serving)
         started = control.start(db, planned, api.store.owner, api.settings.home)
         errata.take_up(db, request.errata, api.store.owner)
-        return started, planned.warnings
+        return *started, planned.warnings
 
-    stored, warnings = await asyncio.to_thread(api.store.change, start)
+    stored, changes, warnings = await asyncio.to_thread(api.store.change, start)
     suite = await asyncio.to_thread(views.of_suite, api.store, stored.id)
     api.dispatcher.wake()
     await _renew_folders(http, suite)
-    suite.warnings[:0] = warnings
+    suite.warnings[:0], suite.changes = warnings, changes
     response.headers["Location"] = f"/v1/suites/{suite.id}"
     return suite
 

@@ -52,6 +52,7 @@ def carry_on(
 ) -> Submitted:
     """Start the batch: as a new run, unless it starts from an `Earlier` one."""
     submission: Submission
+    other_grader = start is not None and start.run.judging != batch.judging
     if isinstance(start, Earlier):
         submission = "rejudged" if start.rejudges(batch) else "resumed"
         run, changes, corrected = start.run, [], _bring_up_to_date(db, start, batch)
@@ -66,6 +67,8 @@ def carry_on(
         if start:
             corrected = copies.copy(db, start, run)
             changes.append(f"Responses reused from run {start.run.name}: {start.responses:,}.")
+    if other_grader:
+        changes.append("The grader changed, so the stored responses are graded again.")
     if corrected:
         changes.append(f"Problems whose reference changed, which are graded again: {corrected:,}.")
     run.settings = batch.settings.model_copy(

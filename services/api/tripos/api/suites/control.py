@@ -15,21 +15,24 @@ from tripos.schema.errors import InputError
 from tripos.schema.settings import Budget
 
 
-def start(db: sa.Connection, plan: Plan, owner: Owner, home: Path) -> StoredSuite:
+def start(db: sa.Connection, plan: Plan, owner: Owner, home: Path) -> tuple[StoredSuite, list[str]]:
+    """Also says how its cells differ from the stored runs that they start from."""
     name = plan.suite.name
     [suite] = suites.where(db, schema.suites.c.name == name) or [
         StoredSuite(id=secrets.token_hex(6), name=name, cells=[])
     ]
     suite = suite.model_copy(update={**plan.suite.budget.model_dump(), "cells": []})
     started: dict[int, Run] = {}
+    changes = []
     # Copies come first, while the runs that they copy are still as they were planned with.
     for planned in sorted(plan.cells, key=lambda planned: planned.original is None):
         if not planned.same_as and not planned.held:
             cell, start = planned.cell, planned.earlier or planned.original
             try:
-                started[id(planned)] = submit.carry_on(db, cell.batch, start, owner, home).run
+                started[id(planned)], _, its = submit.carry_on(db, cell.batch, start, owner, home)
             except InputError as error:
                 raise InputError(f"{cell.key} on {cell.column}: {error}") from None
+            changes += [f"{cell.column}: {change}" for change in its]
     for planned in plan.cells:
         cell, stored = planned.cell, planned.earlier.run if planned.earlier else None
         run = started.get(id(planned.same_as or planned), stored)
@@ -39,7 +42,7 @@ def start(db: sa.Connection, plan: Plan, owner: Owner, home: Path) -> StoredSuit
     suites.save(db, suite, plan.suite.resolved)
     suites.release(db, suite)
     _put_under_budget(db, suite, list(started.values()))
-    return suite
+    return suite, list(dict.fromkeys(changes))
 
 
 def pause(db: sa.Connection, suite: StoredSuite) -> None:
