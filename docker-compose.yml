@@ -113,7 +113,10 @@ services:
   solver:
     <<: *worker
     build: { context: ., dockerfile: services/solver/Dockerfile }
-    environment: *worker-environment
+    environment:
+      <<: *worker-environment
+      # Such as mine=/config/mine.py:solve
+      TRIPOS_SOLVERS:
 
   judge:
     <<: *worker

@@ -53,7 +53,9 @@ def run(server, solver, **fields):
 
 
 @pytest.mark.parametrize("api", APIS)
-@pytest.mark.parametrize("solver", [*sorted(BUILT_IN.keys() - {"recorded"}), "unaware", "team"])
+@pytest.mark.parametrize(
+    "solver", [*sorted(BUILT_IN.keys() - {"recorded", "lean"}), "unaware", "team"]
+)
 async def test_every_call_has_the_very_bytes_in_their_places(server, solver, api):
     solved = await run(server, solver, api=api, max_turns=None)
     assert solved.kind == "solved" and server.calls

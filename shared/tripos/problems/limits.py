@@ -1,4 +1,4 @@
-"""How large a source may be. docs/problems.md states these."""
+"""How large a source may be. docs/settings.md states these."""
 
 from tripos.schema import limits
 

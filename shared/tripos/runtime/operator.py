@@ -48,7 +48,7 @@ class WorkerOptions(BaseModel):
     sandbox_requirements: Annotated[Path | None, Option("--requirements")] = Field(
         None, description="A pip requirements file of more packages for the model's code."
     )
-    lean_project: Path | None = Field(
+    lean_project: Annotated[Path | None, Option(metavar="FOLDER")] = Field(
         None, description="A built Lake project, such as one with Mathlib, for proofs in Lean."
     )
 

@@ -352,7 +352,8 @@ class RunSettings(Limits, Judging, Solving):
         ge=1,
         le=limits.MAX_REPEAT,
         title="Attempts per problem",
-        description="How often each problem is attempted. More than once gives pass@k and maj@k.",
+        description="How often each problem is attempted. More than once gives pass@k and maj@k. "
+        "Some small benchmarks bring a higher default.",
     )
     subsample: Annotated[Share | None, Option("-s", "--subsample", metavar="N", unset="all")] = (
         Field(None, description="A count of problems such as 50, or a fraction such as 0.1.")
