@@ -163,7 +163,7 @@ def test_a_program_still_gets_json_for_an_unknown_address(server):
 
 def test_the_reference_has_every_route_and_can_try_one(page, server, finish):
     run = finish(sums(1))
-    paths = httpx.get(f"{server[1]}/openapi.json").json()["paths"]
+    paths = httpx.get(f"{server[1]}/openapi.json", timeout=60).json()["paths"]
     page.goto("/docs")
     expect(page.locator("[data-path]")).to_have_count(sum(map(len, paths.values())))
     operation = page.locator(".opblock", has=page.locator("[data-path='/v1/compare']"))

@@ -51,7 +51,7 @@ def test_a_suites_page_has_its_table_and_curves_and_each_cell_leads_to_its_run(
     (tmp_path / "report.html").write_bytes(b"".join(client.suite_report("swept")))
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator(".sweep")).to_have_count(4)
-    expect(page.locator(".sweep h2").last).to_have_text("Mean by cost per problem")
+    expect(page.locator(".sweep h2").last).to_have_text("Mean by tokens per problem")
     expect(page.locator("#board .best .score").first).to_have_css("font-weight", "700")
 
 

@@ -22,12 +22,13 @@ def test_each_shipped_benchmark_is_credited_and_all_but_maths_ids_are_pinned():
     assert all(each.licence and each.citation and each.description for each in shipped)
     loose = {each.name for each in shipped if not re.fullmatch("[0-9a-f]{40}", each.revision or "")}
     loose -= {each.name for each in shipped if re.search("/[0-9a-f]{40}/", each.url or "")}
-    assert loose == {"demo", "math", "math-17"}
+    assert loose == {"demo", "lean-demo", "math", "math-17"}
 
 
 def test_each_shipped_benchmark_declares_its_kind_of_answer_or_another_grader():
     assert {each.name: each.judge for each in datasets() if not each.answer_kind} == {
-        "imo-proofbench": "rubric"
+        "imo-proofbench": "rubric",
+        "lean-demo": "lean",
     }
 
 

@@ -30,7 +30,7 @@ def said(outcome):
 def test_the_built_in_strategies_use_nothing_private():
     files = list(Path(strategies.__file__).parent.glob("[a-z]*.py"))
     nodes = [node for file in files for node in ast.walk(ast.parse(file.read_text()))]
-    assert len(files) == 7
+    assert len(files) == 8
     assert not [n.attr for n in nodes if isinstance(n, ast.Attribute) and n.attr.startswith("_")]
     assert not [
         n.module for n in nodes if isinstance(n, ast.ImportFrom) and "solver." in (n.module or "")
