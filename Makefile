@@ -16,7 +16,9 @@ run: $(if $(filter local hf:%,$(MODEL)),$(VENV)/.with-local,$(VENV)/.installed)
 	$(BIN)/tripos run demo --model '$(MODEL)'
 
 # ARGS go to pytest, as in: make test ARGS='tests/judge -x'
+# The tests start hundreds of processes, and some machines let none of them keep its bytecode.
 test: $(VENV)/.with-dev
+	@$(BIN)/python -m compileall -q shared services client tests/support
 	$(BIN)/python -m pytest $(ARGS)
 
 lint: $(VENV)/.with-dev

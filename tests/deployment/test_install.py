@@ -40,7 +40,8 @@ def git_url(_):
 
 @pytest.mark.parametrize("source", [wheel, git_url])
 def test_an_installed_tripos_runs(scripts, tmp_path, source):
-    env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    unset = ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
+    env = {name: value for name, value in os.environ.items() if name not in unset}
 
     def run(program, *arguments):
         command = [scripts / program, *arguments]
@@ -48,6 +49,8 @@ def test_an_installed_tripos_runs(scripts, tmp_path, source):
 
     run("pip", "uninstall", "--yes", "tripos")
     run("pip", "install", "--no-compile", "-c", ROOT / "constraints.txt", source(tmp_path / "dist"))
+    # A sandbox may not write bytecode, so each would compile these anew.
+    run("python", "-c", "import numpy, scipy.optimize, scipy.special, sympy")
     (tmp_path / "sums.jsonl").write_text("\n".join(map(json.dumps, sums(6))))
     with ScriptedModel() as model:
         flags = ["-m", "scripted", "--base-url", model.url, "--sandbox", "local", "--json"]
