@@ -25,10 +25,14 @@ import httpx
 from benchmarks.processes import program, timed
 from tests.support.servers import free_port, until
 from tripos.api.db.database import Database
-from tripos.api.runs import search_index
+from tripos.api.runs import batches, search_index
+from tripos.api.runs.reader import Store
+from tripos.api.runs.submit import submit
 from tripos.client import Client
 from tripos.runtime.settings import Settings
 from tripos.schema.folders import DATABASE
+from tripos.schema.requests import RunRequest
+from tripos.schema.status import Status
 
 _RARE = "A lone pangolin."
 _PHRASES = {
@@ -39,7 +43,6 @@ _PHRASES = {
     "not ASCII, in none": "pängolin",
 }
 _RUN = {"name": "large", "solver": "recorded", "judge": "exact"}
-_SUBMITTED_AT_ONCE = 200
 
 
 def made_up() -> list[dict[str, Any]]:
@@ -70,6 +73,15 @@ def enlarged(rows: list[dict[str, Any]], attempts: int, characters: int) -> list
             responses[-1] = f"A **lone**\npangolin. {responses[-1]}"
             break
     return problems
+
+
+def store(settings: Settings, problems: list[dict[str, Any]]) -> None:
+    """Straight into the database, since so many responses are too large for one request."""
+    request = RunRequest.model_validate({"problems": problems, **_RUN})
+    batch = batches.prepare(request, settings, Status(workers=[], queues={}), print)
+    with closing(Store(settings, shared=False)) as stored, stored.write() as db:
+        submit(db, batch, None, stored.owner, settings.home)
+        stored.owner.leave(db)
 
 
 def wait_for_index(settings: Settings, run: str, attempts: int) -> None:
@@ -118,10 +130,9 @@ def main() -> None:
         served(home, arguments.database) as url,
         Client(url) as client,
     ):
-        for start in range(0, len(problems), _SUBMITTED_AT_ONCE):
-            some = problems[start : start + _SUBMITTED_AT_ONCE]
-            client.submit({"problems": some, **_RUN})
-        run = client.wait("large")
+        settings = Settings(home=Path(home), database_url=arguments.database or None)
+        store(settings, problems)
+        run = client.wait(client.resume("large").id)
         with (export := Path(home, "attempts.jsonl")).open("wb") as out:
             out.writelines(client.export("large", transcripts=False))
         peer = min(timed(["grep", "-ciF", "pangolin", export]).seconds for _ in range(3))
@@ -131,7 +142,6 @@ def main() -> None:
         before = 0 if arguments.database else stored.stat().st_size
         httpx.get(f"{url}/v1/runs/large/attempts", params={"search": _RARE}, timeout=600)
         print(f"The first search, with no index yet: {time.monotonic() - began:.2f} s")
-        settings = Settings(home=Path(home), database_url=arguments.database or None)
         wait_for_index(settings, run.id, arguments.attempts)
         print(f"The index is complete after {time.monotonic() - began:.0f} s")
         if before:
