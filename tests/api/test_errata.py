@@ -104,3 +104,35 @@ def test_an_erratum_that_cannot_apply_is_refused(sqlite_api):
         assert words in sqlite_api.post("/v1/runs/a/errata", body, status)["detail"]
     sqlite_api.request("DELETE", "/v1/errata/0", 404)
     assert sqlite_api.get("/v1/errata") == {"errata": []}
+
+
+def test_undoing_an_erratum_keeps_a_review_that_it_had_made_needless(api):
+    api.run(ROWS, name="a")
+    path = f"/v1/runs/a/attempts/{api.attempts('a')[3]['id']}/review"
+    api.request("PUT", path, json={"verdict": "incorrect", "note": "First."})
+    api.request("PUT", path, json={"verdict": "correct", "decision": "ab", "overwrite": True})
+    for _ in range(2):
+        [undone] = remove(api, add(api, "a", answer="3")[0])
+        assert undone["accuracy"] == 1
+    add(api, "a", answer="3")
+    api.request("DELETE", path, params={"decision": "ab"})
+    assert api.attempts("a")[3]["review"]["note"] == "First."
+
+
+def test_problems_that_differ_only_in_pictures_that_were_left_out_share_no_erratum(api):
+    rows = [row | {"problem": "Say 3, as in <image1>."} for row in problems(2, start=3)]
+    api.run(rows, name="a", no_images=True)
+    add(api, "a", answer="5")
+    assert [attempt["answer"] for attempt in api.attempts("a")] == ["5", "4"]
+    refusal = api.post("/v1/runs/a/errata", {"problem_id": "p4", "drop": True}, 422)
+    assert "pictures" in refusal["detail"]
+    assert add(api, "a", drop=True)[1][0]["problems"] == 1
+
+
+def test_a_run_whose_every_problem_is_dropped_has_no_score(sqlite_api):
+    sqlite_api.run(ROWS[3:], name="a")
+    _, [emptied] = add(sqlite_api, "a", drop=True)
+    assert (emptied["status"], emptied["accuracy"]) == ("finished", None)
+    assert sqlite_api.run(ROWS[3:], name="b")["accuracy"] is None
+    for page in ("/", "/runs/a"):
+        assert sqlite_api.http.get(page).status_code == 200

@@ -2,8 +2,9 @@
 
 from urllib.parse import unquote
 
-from tests.api.deployment import number, problems, solved
+from tests.api.deployment import Deployment, number, problems, solved
 from tripos.broker.progress import record_step
+from tripos.runtime.settings import Settings
 from tripos.schema.grade import Verdict, decision_of
 from tripos.schema.jobs import Blocked, Judged, Judgement
 from tripos.schema.usage import Usage
@@ -67,6 +68,25 @@ def test_an_edited_or_removed_problem_makes_a_new_run_of_the_stored_responses(ap
     assert [a["score"] for a in api.attempts("set-2")] == [1, 0, 1]
     assert [a["score"] for a in api.attempts("set")] == [0, 0, 1, 1]
     assert len(api.solver.jobs) == 5
+
+
+def test_a_small_run_is_not_extended_with_what_a_larger_one_has_paid_for(sqlite_api):
+    api, rows = sqlite_api, problems(4)
+    again(api, rows, repeat=3, model="m")
+    again(api, rows, subsample=1, model="m")
+    suite = {"name": "t", "models": ["m"], "benchmarks": [{"source": "set", "problems": rows}]}
+    api.post("/v1/suites", suite, 202)
+    assert api.wait(api.get("/v1/suites/t")["cells"][0]["run"])["counts"]["correct"] == 4
+    assert again(api, rows, repeat=2, model="m")[2]["counts"]["correct"] == 8
+    assert len(api.solver.jobs) == 12
+
+
+def test_a_copy_that_names_no_model_keeps_that_of_its_responses(tmp_path):
+    with Deployment(Settings(home=tmp_path)) as api:
+        again(api, problems(2), model="m")
+    with Deployment(Settings(home=tmp_path), slots=0) as api:
+        copy = api.submit(problems(2, start=1), source="set", resume=True)
+        assert (copy["counts"]["correct"], copy["settings"]["model"]) == (1, "m")
 
 
 def test_a_new_name_or_another_model_reuses_nothing(sqlite_api):

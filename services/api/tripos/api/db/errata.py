@@ -7,9 +7,12 @@ import sqlalchemy as sa
 
 from tripos.api.db.schema import errata, problems
 from tripos.schema.errata import Erratum
+from tripos.schema.metadata import IMAGES_LEFT_OUT
 
 _p = problems.c
 _ASIDE = "-dropped"
+LACKS_PICTURES = _p.metadata[IMAGES_LEFT_OUT].as_string().is_not(None)
+"""Its text may be that of other problems, so an erratum must have its id too."""
 
 
 def aside(run: str) -> str:
@@ -25,11 +28,12 @@ def every(db: sa.Connection) -> list[Erratum]:
 
 def of_run(db: sa.Connection, run: str) -> dict[int, Erratum]:
     """By the problem's position, each with the id that its problem has in this run."""
-    query = sa.select(_p.position, _p.id, errata.c.erratum)
+    query = sa.select(_p.position, _p.id, errata.c.erratum, LACKS_PICTURES)
     query = query.join(errata, errata.c.digest == _p.digest).where(_p.run.in_([run, aside(run)]))
     return {
         position: Erratum.model_validate(erratum | {"problem_id": problem_id})
-        for position, problem_id, erratum in db.execute(query.order_by(_p.position))
+        for position, problem_id, erratum, lacks in db.execute(query.order_by(_p.position))
+        if not lacks or erratum["problem_id"] == problem_id
     }
 
 

@@ -21,14 +21,20 @@ _p, _e = problems.c, schema.errata.c
 def add(db: sa.Connection, run: Run, correction: Correction, owner: Owner) -> ErrataChange:
     """In place of any erratum that the problem has."""
     its = _p.run.in_([run.id, errata.aside(run.id)]) & (_p.id == correction.problem_id)
-    query = sa.select(_p.digest, _p.problem, schema.SOURCE_KEY).where(its)
+    query = sa.select(_p.digest, _p.problem, schema.SOURCE_KEY, errata.LACKS_PICTURES).where(its)
     if not (row := db.execute(query).first()):
         raise NotFound(f"Run {run.name} has no problem {correction.problem_id[:120]!r}.")
-    digest, problem, key = row
+    digest, problem, key, lacks_pictures = row
     if digest is None:
         raise InputError(
             f"Problem {correction.problem_id} has no text by which other runs would know it. "
             "Correct its file, and run that again."
+        )
+    known = db.scalar(sa.select(_e.erratum).where(_e.digest == digest))
+    if lacks_pictures and known and known["problem_id"] != correction.problem_id:
+        raise InputError(
+            f"Without its pictures, problem {correction.problem_id} looks like problem "
+            f"{known['problem_id']}, which has an erratum. Correct its file, and run that again."
         )
     was = AnswerKey(**key).reference
     erratum = Erratum(**dict(correction), id=digest, source=run.source, problem=problem, was=was)

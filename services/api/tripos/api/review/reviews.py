@@ -71,7 +71,7 @@ def undo(
     rows = [r for r in _rows_of(db, run, row.position, decision) if not (keep_blind and r.blind)]
     if not any(each.replaced_by == IN_FORCE for each in rows):
         raise Conflict("That decision has since been undone or replaced, so nothing was changed.")
-    for each in rows:
+    for each in sorted(rows, key=lambda each: each.replaced_by.startswith("key ")):
         its = (_r.attempt == each.attempt) & (_r.blind == each.blind)
         db.execute(reviews.delete().where(its, _r.decision == decision))
         before_it = reviews.update().where(its, _r.replaced_by == decision)
@@ -104,18 +104,22 @@ def follow_key(db: sa.Connection, run: str, position: int, before: str, after: s
     """A problem's answer key changes, from one digest to another.
 
     A review that only agreed with the grade rested on the old key as the grade did, so it lapses,
-    and comes back if the key does. A review that overruled the grade stays.
+    and comes back if the key does. A review that overruled the grade stays. It may agree with the
+    new key's grade, and so lapse with that key, so it too is kept for the old key's return.
     """
     its = _r.attempt.in_(sa.select(_a.id).filter_by(run=run, position=position))
     present = (grades.c.attempt == _a.id) & (grades.c.number == _a.grading)
     agreed = sa.exists().where(_a.id == _r.attempt, present, grades.c.score == _r.score)
-    lapsing = reviews.update().where(its, _r.replaced_by == IN_FORCE, agreed)
-    lapsing = lapsing.where(_r.decision != audits.FROM_FILE)
-    db.execute(lapsing.values(replaced_by=f"key {before}"))
+    standing = its & (_r.replaced_by == IN_FORCE) & (_r.decision != audits.FROM_FILE)
     other = reviews.alias().c
     since = sa.exists().where(other.attempt == _r.attempt, other.blind == _r.blind)
+    since = since.where(other.replaced_by == IN_FORCE)
+    if rows := db.execute(reviews.select().where(standing)).mappings().all():
+        db.execute(reviews.delete().where(its, _r.replaced_by == f"key {before}", since))
+        db.execute(reviews.insert(), [{**row, "replaced_by": f"key {before}"} for row in rows])
+        db.execute(reviews.delete().where(standing, agreed))
     lapsed = its & (_r.replaced_by == f"key {after}")
-    db.execute(reviews.delete().where(lapsed, since.where(other.replaced_by == IN_FORCE)))
+    db.execute(reviews.delete().where(lapsed, since))
     db.execute(reviews.update().where(lapsed).values(replaced_by=IN_FORCE))
 
 

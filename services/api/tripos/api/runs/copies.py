@@ -39,6 +39,7 @@ def copy(db: sa.Connection, original: Original, run: Run) -> int:
     )
     images.share(db, original.run.id, run.id)
     run.provenance, run.judge_controls = original.run.provenance, original.run.judge_controls
+    run.change(model=run.settings.model or original.run.settings.model)
     tally.recount(db, run, original.positions.values())
     return _grade_as_asked(db, original, run)
 

@@ -51,7 +51,16 @@ def start_of(db: sa.Connection, batch: Batch) -> Earlier | Original | None:
         return None
     shown = {cell.run for suite in suites.where(db) for cell in suite.cells}
     free = (e for e in parts_of(db, batch) if e.run.id not in shown or not e.changes(batch))
-    return next(free, None) or original_for(db, batch)
+    return cheaper(db, batch, next(free, None))
+
+
+def cheaper(db: sa.Connection, batch: Batch, earlier: Earlier | None) -> Earlier | Original | None:
+    """The earlier run, unless extending it would pay for responses that a larger run has."""
+    if earlier and not earlier.extends(batch):
+        return earlier
+    original = original_for(db, batch)
+    has_more = original and (not earlier or original.responses > earlier.run.total)
+    return original if has_more else earlier
 
 
 def parts_of(db: sa.Connection, batch: Batch) -> list[Earlier]:

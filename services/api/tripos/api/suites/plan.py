@@ -127,11 +127,13 @@ def _find_runs(db: sa.Connection, name: str, cells: list[Planned]) -> Iterator[s
         planned.earlier = next(whole, None)
     taken |= {planned.earlier.run.id for planned in cells if planned.earlier}
     for planned, found in choices:
-        if not planned.earlier and (free := [e for e in found if e.run.id not in taken]):
-            planned.earlier = free[0]
-            taken.add(free[0].run.id)
-        if not planned.earlier:
-            planned.original = matching.original_for(db, planned.cell.batch)
+        free = next((e for e in found if e.run.id not in taken), None)
+        start = planned.earlier or matching.cheaper(db, planned.cell.batch, free)
+        if isinstance(start, Earlier):
+            planned.earlier = start
+            taken.add(start.run.id)
+        else:
+            planned.original = start
     for planned in cells:
         if planned.same_as:
             planned.earlier, planned.original = planned.same_as.earlier, planned.same_as.original
