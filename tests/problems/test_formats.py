@@ -163,6 +163,7 @@ def test_the_encoding_can_be_named_where_the_guess_is_wrong():
         ("problem,answer", "P{0}?,{0}", '"For all\nn=1,2\nfind the\nsum,5'),
         ("problem,answer", "P{0}?,{0}", '"Find x.\n[asy]\npair A,B;\nlabel(""x"",A);\n[/asy],5'),
         ("answer,problem", "{0},P{0}?", '5,Simplify\n$x+x$."'),
+        ("answer,problem", "{0},P{0}?", '"-2,1",Find the roots of\n$x^2+x-2$."'),
         ("answer,problem", "{0},P{0}?", '5,"Find x\nif x, y are odd\nand small'),
     ],
 )

@@ -97,12 +97,15 @@ class _Records:
         return Line(number, (), f"{_BROKEN_QUOTE}, in a row that runs to line {last}")
 
     def _unless_unopened(self, cells: list[str]) -> Line:
-        """A cell of several lines that lacks its opening quote starts as a record with no quote.
+        """A cell of several lines that lacks its opening quote starts as a record of its own.
         That record or the next line is then the wrong width."""
         number, text = self._taken[0]
-        if self._shape and self._separator != "\t" and not self._quoted_cell.search(text):
-            lines = [text]
-            if self._shape.ends_in_text:
+        if self._shape and self._separator != "\t":
+            is_bare = not self._quoted_cell.search(text)
+            lines = [text] if is_bare else []
+            # An earlier cell may have its quotes, and the last still lack its first.
+            is_open = is_bare or not self._taken[-1][1].rstrip().endswith('"')
+            if self._shape.ends_in_text and is_open:
                 self._ahead.extend(islice(self._fresh, 0 if self._ahead else 1))
                 lines += [line for _, line in islice(self._ahead, 1)]
             if any(map(self._is_odd, lines)) and (count := self._until_closing_quote()):
