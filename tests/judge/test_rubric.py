@@ -8,6 +8,7 @@ import pytest
 
 from benchmarks import rubric as benchmark
 from tests.judge.proofs import PROOFS, juror, part, points, recorded
+from tests.support.pictures import image
 from tests.support.scripted_model import HANG, ScriptedModel, error, says
 from tests.support.servers import until
 from tests.support.terminal import Process, write_rows
@@ -137,6 +138,7 @@ def test_a_file_of_proofs_chooses_the_grader_and_asks_for_a_proof(tripos, model)
     ("rows", "flags", "message"),
     [
         (PROOFS, ("--judge", "rules"), "Use --judge rubric"),
+        ([{**PROOFS[0], "rubric": None}], ("--judge", "rules"), "Use --judge rubric"),
         (PROOFS, (), "Give --judge-model"),
         (PROOFS, ("--judge", "llm"), "Use --judge rubric"),
         ([{"problem": "1 + 1?", "answer": "2"}], ("--judge", "rubric", *JURY), "has no `solution`"),
@@ -149,6 +151,25 @@ def test_a_grader_that_does_not_suit_is_refused_before_any_call(
     write_rows("proofs.jsonl", rows)
     ran = tripos("run", "proofs.jsonl", "-m", "prover", *flags)
     assert (ran.status, model.calls) == (2, 0) and message in ran.err
+
+
+def test_a_proof_among_final_answers_is_not_scored_by_the_rules(tripos, model):
+    proof = {"problem": "Prove that 2k is even.", "solution": "The remainder is 0."}
+    rows = [proof, {"problem": "1 - 1?", "answer": "0"}, {"problem": "2 - 1?", "answer": "1"}]
+    write_rows("proofs.jsonl", [{**row, "response": "It is obviously 0."} for row in rows])
+    tripos(*RECORDED)
+    for found in attempts(tripos), tripos("grade", "proofs.jsonl").rows:
+        assert [row["verdict"] for row in found] == ["undecided", "correct", "incorrect"]
+
+
+def test_controls_are_shown_with_their_pictures(tripos, model):
+    rows = [{**row, "images": [image(row["id"]).url]} for row in recorded("a=7", "a=7")]
+    write_rows("proofs.jsonl", rows)
+    assert tripos(*RECORDED, "--judge-model", "a", "--json").json["accuracy"] == 1
+    assert model.calls == 5 + 2
+    for call in model.log:
+        [row] = [row for row in rows if row["problem"] in call.last]
+        assert row["images"][0] in json.dumps(call.body)
 
 
 def test_wide_disagreements_go_to_review(tripos, model):

@@ -59,6 +59,7 @@ BUILT_IN = {
 BY_FIELD = {"formal_statement": "lean", "checker": "checker", "rubric": "rubric"}
 """A problem that has one of these fields needs that grader. The first takes precedence."""
 
+_MARKS_ANSWER = re.compile(r"\\boxed|\\fbox|####")
 _ASKS_FOR_PROOF = re.compile(r"\b(?:[Pp]rove|Show that)\b")
 
 
@@ -75,7 +76,7 @@ def needed_by(problems: Sequence[Problem] | Sequence[GradeItem]) -> str | None:
     for field, name in BY_FIELD.items():
         if any(_has(problem, field) for problem in problems):
             return name
-    return "rubric" if 2 * sum(map(_is_proof, problems)) > len(problems) else None
+    return "rubric" if 2 * sum(map(is_proof, problems)) > len(problems) else None
 
 
 def chosen(name: str, problems: Sequence[Problem] | Sequence[GradeItem]) -> str:
@@ -113,9 +114,16 @@ def check_settings(name: str, traits: Traits, settings: BaseModel) -> None:
 
 
 def check_problems(name: str, traits: Traits, problems: Iterable[Problem | GradeItem]) -> None:
+    proofs = others = 0
     for problem in problems:
         if fault := misfit(name, traits, problem) or lack(name, traits, problem):
             raise InputError(f"Problem {problem.id!r} {fault}")
+        proofs, others = (proofs + 1, others) if is_proof(problem) else (proofs, others + 1)
+    if traits.final_answers and proofs > others:
+        raise InputError(
+            f"Most of the problems ask for a proof, and the grader {name!r} only compares final "
+            "answers. Use --judge rubric."
+        )
 
 
 def lack(name: str, traits: Traits, key: AnswerKey) -> str | None:
@@ -155,9 +163,9 @@ def _has(key: AnswerKey, field: str) -> bool:
     return bool(value.strip() if isinstance(value, str) else value)
 
 
-def _is_proof(problem: Problem | GradeItem) -> bool:
+def is_proof(problem: Problem | GradeItem) -> bool:
     """It asks for a proof, and its only reference is a solution that marks no final answer."""
     solution = problem.solution
-    if not solution or problem.reference != solution or "\\boxed" in solution or "####" in solution:
+    if not solution or problem.reference != solution or _MARKS_ANSWER.search(solution):
         return False
     return bool(_ASKS_FOR_PROOF.search(problem.problem or ""))

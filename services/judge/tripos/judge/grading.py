@@ -90,6 +90,8 @@ def _without_grader(loaded: Loaded, submission: Submission) -> Grade | None:
     about = loaded.name, loaded.traits, submission.key
     if fault := graders.misfit(*about) or graders.lack(*about):
         return Grade(None, f"The problem {fault}")
+    if loaded.traits.final_answers and graders.is_proof(submission.item):
+        return Grade(None, "The problem asks for a proof, which only --judge rubric can mark.")
     if not (item := submission.item).cut_off:
         return None
     if submission.settings.cut_off == "wrong":

@@ -99,8 +99,10 @@ def model_jobs(db: sa.Connection, run: Run, limit: int) -> Sequence[Job]:
         return []
     jobs = _judge_jobs(db, run, query, 1, rules_only=False)
     for job in jobs:
-        job.task, job.images = "controls", []
+        job.task = "controls"
         job.items = graders.control_problems(stored_problems(db, run) if kind == "proofs" else ())
+        pictures = sa.select(_p.images).filter_by(run=run.id)
+        job.images = [db.scalar(pictures.filter_by(id=item.id)) or [] for item in job.items]
     return jobs
 
 
