@@ -32,7 +32,7 @@ _BOUNDS = {
 }
 _BOUND = re.compile(r" ?([<>=≥]+|\\geq?) ?0(?!\.?\d)")
 _BLANK = re.compile(
-    r"(?:\\?_){3,}|[＿﹍]{2,}|\[(?i:ans|blank)\]|[□▢]"
+    r"(?:\\?_){3,}|[＿﹍]{2,}|\[(?i:ans|blank)\]|[□▢]|[(（]\s+[)）]"
     r"|\\(?:underline|boxed) ?"
     r"\{(?:[ ~?]|\\[ ,;]|\\q?quad|\\h?(?:space|phantom)\{[^{}]*\})*\}|\\blank\b"
 )

@@ -172,6 +172,11 @@ def _decide(
 ) -> Verdict:
     expected = [Answer.listing(values, asked) for values in references]
     match = best(_answers(given, answer, context) for answer in expected)
+    if match is Match.UNSURE and all(map(str.isdecimal, numbers := found.text.split())):
+        # Spaces may part the numbers of a list.
+        listed = Answer(", ".join(numbers), context.asked)
+        if best(_answers(listed, answer, context) for answer in expected) is Match.SAME:
+            match = Match.SAME
     ours, theirs = shorten(found.text), shorten(" or ".join(map(", ".join, references)))
     doubt = "could not be compared with"
     if match is Match.DIFFERENT and found.parts:

@@ -16,6 +16,7 @@ from tripos.judge.parse.readings import is_formula
 
 _CAPITAL = re.compile(r"(?<![a-zA-Z])[A-J](?![a-zA-Z])")
 _REMARK = re.compile(r"(?<=[\d$)]) \([a-z]{3,} [^()]*\)$")
+_ONLY_NUMBERS = re.compile(r"-?\d+(?:\.\d+)?(?:\s+-?\d+(?:\.\d+)?)+")
 _LETTER = re.compile(r"(?i:option |choice )?\(?([A-J])(?:[).:,]|$)|((?i:yes|no))[,.;!]")
 
 
@@ -32,6 +33,10 @@ def value_in(content: str, asked: Asked, *, whole: bool, exclaims: bool = False)
         content = content[: limits.PROSE_CHARS].rpartition(". ")[0] or content
     if content.isdecimal() or len(content) > limits.PROSE_CHARS:
         return Found(content, Sureness.MARKED)
+    # Rows of numbers, as in a grid, are one answer. A line that is only repeated is not.
+    rows = content.strip().partition("\n\n")[0].rstrip(". ")
+    if _ONLY_NUMBERS.fullmatch(rows) and len(set(rows.split())) > 1 and "\n" in rows:
+        return Found(rows, Sureness.MARKED)
     language, content = asked.language, _tidied(content)
     if len(re.findall(r"(?<!\w)([A-J])[.)] ", content.partition("\n")[0])) > 1 and _LETTER.match(
         content

@@ -23,9 +23,11 @@ _BOLD = re.compile(r"(?<![\w)])(\*{2,3}|__|\*(?=\w))(?=\S)([^\n]{1,200}?)(?<=\S)
 _BREAK = re.compile(
     r"(?<=[.!?。])(?<!\.[a-z]\.)(?<!approx\.)\x05?\s+|\n" rf"|(?<={SPAN}) *(?=[A-Z][a-z]+\b)"
 )
+_GREEK = "alpha|gamma|delta|epsilon|theta|kappa|lambda|sigma|omega"
 # A dash before a lone value is its sign. It is a bullet before words, or in a list.
 _BULLET = re.compile(
-    rf"(?:[*•]|\d\d?[.)](?= *\S)|-(?= (?:{BOLD}|\w\w? ?=|.*:|.*(?<![\\\w])[^\W\d_]{{5,}}+(?!\()))) "
+    rf"(?:[*•]|\d\d?[.)](?= *\S)|-(?= (?:{BOLD}|\w\w? ?=|.*:"
+    rf"|.*(?<![\\\w])(?!(?:{_GREEK})\b)[^\W\d_]{{5,}}+(?!\()))) "
 )
 _VALUED = re.compile(rf"[\d\\=π∞∅]|{SPAN}|\b[B-H]\b|[(\x04]A\b|\bA\W*$")
 _RESULT_LINE = re.compile(r"(?s)([^=:]{1,40}?) ?[=:] ?(.{1,80})")
@@ -147,6 +149,7 @@ def _last_claim(pieces: list[str], spans: Spans, asked: Asked) -> Found:
         if found.text in denied:
             break
         is_firm = concludes or role is Role.SOUGHT or found.computed
+        is_firm = is_firm and (concludes or not language.generalises.search(piece))
         if not is_firm and any(map(language.gives_up.search, earlier)):
             raise NoAnswer("The response gives up without an answer.")
         sureness = _sureness(found, piece, language)

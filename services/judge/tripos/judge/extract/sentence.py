@@ -15,6 +15,8 @@ from tripos.judge.languages import Language, Phrases
 from tripos.judge.parse.units import measure
 
 _UNIT = re.compile(r" (?:(?:square|cubic) )?[a-z]+(?: per [a-z]+|/[a-z]+)?(?![^\W\d²³])")
+_ROW = re.compile(rf"(?: {SPAN})+")
+_NUMBERS = re.compile(r"-?\d+(?:\.\d+)?(?: -?\d+(?:\.\d+)?)+")
 _NAMED = re.compile(r"(?:\\?[a-zA-Z]+(?:_\{?\w+\}?)?(?:\(\w\))?|\([a-z, ]+\)) *=")
 
 
@@ -161,7 +163,7 @@ def _joint(language: Language) -> re.Pattern[str]:
 
 def _extent(sentence: str, lower: str, start: int, spans: Spans, asked: Asked) -> int:
     """Where a value ends, with its unit and the values listed beside it."""
-    language, end = asked.language, start + 1
+    language, end = asked.language, _row_end(sentence, start, spans)
     while True:
         if suffix := _suffix(language).match(sentence, end):
             end = suffix.end()
@@ -187,6 +189,15 @@ def _extent(sentence: str, lower: str, start: int, spans: Spans, asked: Asked) -
         if not _belong_together(spans[sentence[start]], following, asked):
             return end
         end = joint.end() + 1
+
+
+def _row_end(sentence: str, start: int, spans: Spans) -> int:
+    """Numbers side by side are one value, as in "1 2 3", but not in "by day 2 4 are left"."""
+    row = _ROW.match(sentence, start + 1)
+    if not row or not _NUMBERS.fullmatch(spans.restore(sentence[start : row.end()])):
+        return start + 1
+    is_last = not any(map(str.isalpha, sentence[row.end() :]))
+    return row.end() if is_last or row[0].count(" ") > 1 else start + 1
 
 
 def _belong_together(first: str, following: str, asked: Asked) -> bool:
