@@ -1,7 +1,10 @@
+import asyncio
+
 import pytest
 
-from tests.models.calling import KEY, call
+from tests.models.calling import KEY, asking, call, models_at
 from tests.support.scripted_model import Reply, calls_tool, in_order, says
+from tripos.models import ModelUnavailable
 from tripos.schema.settings import Prices, Sampling
 
 pytestmark = pytest.mark.anyio
@@ -42,6 +45,16 @@ async def test_what_was_said_is_told_from_what_was_thought(server, reply, conten
     completion = await call(server)
     assert (completion.content, completion.reasoning) == (content, reasoning)
     assert completion.usage.redrawn == 0
+
+
+async def test_no_reply_of_a_run_that_is_all_reasoning_is_kept_though_a_test_call_is_answered(
+    server,
+):
+    server.script = lambda call: "OK." if "Say OK" in call.problem else says("", reasoning="5")
+    async with models_at(server) as models:
+        calls = [models.complete("m", asking(f"{n} + 3?")) for n in range(4)]
+        outcomes = await asyncio.gather(*calls, return_exceptions=True)
+    assert [type(outcome) for outcome in outcomes] == [ModelUnavailable] * 4
 
 
 async def test_a_refusal_is_kept(server):

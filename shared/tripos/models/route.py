@@ -294,13 +294,15 @@ class Route:
         async with self._probing:
             if time.monotonic() < row.pausing_until:
                 raise ModelUnavailable(row.reason)
-            patience = self.patience
-            if len(answers.without) < (patience.many if answers.last_at else patience.several):
-                probe = await self._probe(call, rejections.like(call, patience.probe))
+            most = self.patience.many if answers.last_at else self.patience.several
+            if len(answers.without) < most:
+                probe = await self._probe(call, rejections.like(call, self.patience.probe))
                 if isinstance(probe, ServerFault) or reading.is_cut_off(probe.output):
-                    if answers.last_at:
-                        return
-                elif not reading.is_only_reasoning(probe.output):
+                    can_answer = bool(answers.last_at)
+                else:
+                    can_answer = not reading.is_only_reasoning(probe.output)
+                # The replies that came beside this one were counted while the probe was out.
+                if can_answer and len(answers.without) < most:
                     return
             answers.without.clear()
             self._pause(row, self.describe(CHECK_THE_PARSER))
