@@ -1,6 +1,6 @@
 """What some work cost."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from pydantic import Field
@@ -52,8 +52,11 @@ class Usage(Record):
         return amounts
 
     @classmethod
-    def from_flat(cls, amounts: Mapping[str, Any], model: str | None = None) -> "Usage":
-        """Only other models' shares are stored. What is left is that of the run's own `model`."""
+    def from_flat(
+        cls, amounts: Mapping[str, Any], model: str | None = None, free: Collection[str | None] = ()
+    ) -> "Usage":
+        """Only other models' shares are stored. What is left is that of the run's own `model`.
+        A share with no cost has no prices, unless its model is one of the `free`."""
         shares: dict[str, dict[str, Any]] = {"": {}}
         for key, amount in amounts.items():
             owner, _, name = key.rpartition("/")
@@ -66,6 +69,8 @@ class Usage(Record):
                 if name != "seconds" and amount is not None
             }
             shares[model]["cost"] = shares[model].get("cost") or None
+        for name in shares.keys() & free:
+            shares[name]["cost"] = shares[name].get("cost") or 0.0
         by_model = {name: cls(**share) for name, share in shares.items()}
         # A cost that leaves out one of the models would pass for the whole.
         if any(share.calls and share.cost is None for share in by_model.values()):

@@ -85,7 +85,10 @@ class Run(Record):
         sums: dict[str, Any] = self.under("usage")
         sums |= {name: sums[name] / SCALE for name in sums if name.endswith(("cost", "seconds"))}
         sums["cost"] = sums.get("cost", 0.0) if self.tally.get("priced") else None
-        return Usage.from_flat(sums, self.settings.model)
+        its = self.settings
+        given = (its.model, its.prices), (its.verifier_model, its.verifier_prices)
+        free = [model for model, prices in given if prices and not (prices.input or prices.output)]
+        return Usage.from_flat(sums, its.model, free)
 
     @property
     def judging(self) -> Judging:

@@ -113,4 +113,6 @@ def _over_budget(suite: StoredSuite, used: Usage, run: Run) -> str | None:
         return f"{budget} cannot be kept: this model's server reports no tokens. Lift it to go on."
     if suite.cost_budget and own.calls and own.cost is None and run.settings.prices is None:
         return f"{budget} cannot be kept without this model's `prices`. Give them to go on."
+    if suite.cost_budget and any(share.cost is None for share in own.by_model.values()):
+        return f"{budget} cannot be kept without both `prices` and `verifier_prices`. Give them."
     return None

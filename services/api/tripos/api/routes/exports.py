@@ -17,11 +17,12 @@ from tripos.api import pages
 from tripos.api.db import images
 from tripos.api.routes.attempts import AttemptQuery, chunks
 from tripos.api.routes.context import Api, RunRef
-from tripos.api.runs import inspect_log, training
+from tripos.api.runs import chats, inspect_log, training
 from tripos.runtime.csv_safe import cell
 from tripos.schema import limits
 from tripos.schema.attempts import Attempt, ExportFormat
 from tripos.schema.errors import InputError
+from tripos.schema.metadata import PAST_THINKING
 from tripos.schema.summary import Summary
 
 router = APIRouter(prefix="/v1/runs/{run}", tags=["attempts"])
@@ -71,6 +72,8 @@ def export_run(run: RunRef, wanted: Annotated[Export, Query()], api: Api) -> Str
     attempts = api.store.iter_attempts(run, wanted, whole)
     if kind == "chat":
         attempts = training.examples(attempts)
+    elif kind in ("jsonl", "csv"):
+        attempts = _with_past_thinking(api, summary, attempts)
     image_url = partial(_image_url, api)
     formats: dict[str, tuple[Callable[[Iterable[Attempt]], Iterator[str]], str]] = {
         "jsonl": (json_lines, "jsonl"),
@@ -91,11 +94,25 @@ def _inspect_log(summary: Summary, wanted: Export, api: Api) -> StreamingRespons
     if wanted.model_dump(exclude={"format", "transcripts"}, exclude_defaults=True):
         raise InputError("A log for Inspect holds the run's score, so it is exported whole.")
     attempts = api.store.iter_attempts(summary.id, wanted, wanted.transcripts)
+    attempts = _with_past_thinking(api, summary, attempts)
     return StreamingResponse(
         chunks(inspect_log.pieces(summary, attempts, partial(_image_url, api))),
         media_type="application/json",
         headers=_saved_as(inspect_log.file_name(summary)),
     )
+
+
+def _with_past_thinking(
+    api: Api, summary: Summary, attempts: Iterable[Attempt]
+) -> Iterator[Attempt]:
+    """A cut-off reply needs it to score when its file is graded again. A recorded one has it."""
+    for attempt in attempts:
+        if attempt.ending == "truncated" and not summary.settings.is_recorded:
+            attempt.metadata.pop(PAST_THINKING, None)
+            with api.store.read() as db:
+                if chats.had_thought(db, attempt.id, attempt.response or ""):
+                    attempt.metadata[PAST_THINKING] = True
+        yield attempt
 
 
 def _image_url(api: Api, sha256: str) -> str:

@@ -1,4 +1,4 @@
-"""The texts of stored chats, for searching."""
+"""What stored chats hold: their texts, for searching, and whether their thinking had ended."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from tripos.api.db.schema import attempts, responses, transcripts
 from tripos.schema.blobs import unpack
+from tripos.schema.message import Message
 
 _a, _r, _t = attempts.c, responses.c, transcripts.c
 _STORED = (
@@ -32,6 +33,14 @@ class Chat(NamedTuple):
 
 def load(db: sa.Connection, ids: Sequence[int]) -> list[Chat]:
     return [Chat(*row) for row in db.execute(_STORED, {"ids": ids})]
+
+
+def had_thought(db: sa.Connection, attempt: int, response: str) -> bool:
+    """Whether the reply that was cut off had finished thinking before it wrote the response."""
+    stored = unpack(db.scalar(sa.select(_t.messages).filter_by(attempt=attempt)))
+    cut = [m for m in map(Message.model_validate, stored or ()) if m.finish_reason == "length"]
+    sources = [m for m in cut if m.content and response.rstrip().endswith(m.content.strip())]
+    return bool(cut) and all(message.reasoning is not None for message in sources or cut)
 
 
 def texts(messages: Iterable[Mapping[str, Any]], response: str | None) -> Iterator[tuple[str, str]]:

@@ -7,14 +7,14 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 
 from tripos.api.db.runs import Run, part
-from tripos.api.db.schema import attempts, problems, responses, transcripts
+from tripos.api.db.schema import attempts, problems, responses
+from tripos.api.runs import chats
 from tripos.api.runs.judging import stored_problems
 from tripos.api.scheduling import order, steps
 from tripos.api.scheduling.flight import COLLECTED, STAGES
 from tripos.schema import graders
 from tripos.schema.blobs import unpack
 from tripos.schema.jobs import Job, JudgeJob, Role, SolveJob, Ticket
-from tripos.schema.message import Message
 from tripos.schema.metadata import is_past_thinking, of_repeat
 from tripos.schema.problem import GradeItem
 from tripos.schema.served import ANY
@@ -124,7 +124,7 @@ def _judge_jobs(
         item.past_thinking = item.cut_off and (
             is_past_thinking(item.metadata)
             if run.settings.is_recorded
-            else _thought(db, row.id, item)
+            else chats.had_thought(db, row.id, item.response)
         )
         if room <= 0 or row.alone or len(jobs[-1].items) == size:
             if len(jobs) == limit:
@@ -152,14 +152,6 @@ def _judge_jobs(
         job.controls = run.judge_controls
     _sent(db, "judge", jobs)
     return jobs
-
-
-def _thought(db: sa.Connection, attempt: int, item: GradeItem) -> bool:
-    """Whether the reply that was cut off had finished thinking before it wrote the response."""
-    stored = unpack(db.scalar(sa.select(transcripts.c.messages).filter_by(attempt=attempt)))
-    cut = [m for m in map(Message.model_validate, stored or ()) if m.finish_reason == "length"]
-    sources = [m for m in cut if m.content and item.response.rstrip().endswith(m.content.strip())]
-    return bool(cut) and all(message.reasoning is not None for message in sources or cut)
 
 
 def _ticket(run: Run, row: sa.Row[*tuple[Any, ...]], *ids: int, strikes: int = 0) -> Ticket:
