@@ -21,7 +21,7 @@ def sampled_and_scored(*samples):
 
     def script(call):
         if "Solution:" in call.last:
-            return f"**Score:** {9 if '{5}' in call.last else 2}/10"
+            return f"**Score (0-10):** {9 if '{5}' in call.last else 2}/10"
         return left.pop(0)
 
     return script

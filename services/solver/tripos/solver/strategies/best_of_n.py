@@ -5,7 +5,10 @@ import re
 from tripos.models import Completion
 from tripos.solver import Chat
 
-_SCORE = re.compile(r"\bscore(?: is)?[\W_]{1,9}?(10|\d(?:\.\d+)?)(?!\d)", re.IGNORECASE)
+# A scale in brackets, as in "Score (0-10): 7", is not the score.
+_SCORE = re.compile(
+    r"\bscore(?: ?\([^()]*\))?+(?: is)?[\W_]{1,9}?(10|\d(?:\.\d+)?)(?!\d)", re.IGNORECASE
+)
 _CUT_SHORT, _NO_SCORE = -2.0, -1.0
 
 
