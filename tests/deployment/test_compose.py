@@ -138,7 +138,7 @@ def test_a_service_has_no_more_rights_than_it_needs(project, service):
         assert container["State"]["Health"]["Status"] == "healthy"
         assert bool(limits["PortBindings"]) == (service == "api")
         bound = {m["Destination"]: m["RW"] for m in container["Mounts"] if m["Type"] == "bind"}
-        of_a_worker = {"/var/run/docker.sock": True, "/config": False}
+        of_a_worker = {"/var/run/docker.sock": True, "/config": False, "/opt/lean": False}
         assert bound == (of_a_worker if service in ("solver", "judge") else {})
         assert (KEY in str(container["Config"]["Env"])) == (service in ("solver", "judge"))
         lines = docker("exec", container["Id"], "cat", "/proc/1/status").splitlines()
