@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 import uuid
 
 import pytest
@@ -40,6 +41,13 @@ def no_operator_settings():
             if name.startswith(("TRIPOS_", "OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "OAI_CONFIG")):
                 patch.delenv(name)
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def signals_as_in_a_terminal():
+    """In the background or under `nohup`, the tests and their processes would ignore these."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session")

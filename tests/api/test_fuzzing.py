@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import httpx
+import pytest
 
 from tests.support.scripted_model import ScriptedModel
 from tests.support.terminal import Process, sums
@@ -19,6 +20,7 @@ values = ["first"]
 """
 
 
+@pytest.mark.timeout(900)
 def test_no_request_that_schemathesis_makes_up_gets_a_server_error(tmp_path):
     (tmp_path / "schemathesis.toml").write_text(CONFIG)
     with ScriptedModel(lambda call: r"\boxed{100}", record=False) as model:

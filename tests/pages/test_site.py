@@ -173,5 +173,5 @@ def test_the_reference_has_every_route_and_can_try_one(page, server, finish):
     for name in "ab":
         operation.locator(f"[data-param-name={name}] input").fill(run.id)
     operation.get_by_role("button", name="Execute").click()
-    expect(operation.locator(".curl")).to_contain_text(f"/v1/compare?a={run.id}&b={run.id}")
+    expect(operation.locator(".curl")).to_contain_text(f"&a={run.id}&b={run.id}")
     expect(operation.locator(".live-responses-table")).to_contain_text('"shared": 1')

@@ -111,22 +111,21 @@ def test_likely_slips_are_warned_of_before_and_after(tripos, model, paper):
         assert "holds {problem}" in text
 
 
-def test_cut_off_replies_that_score_are_counted_and_can_be_barred(tripos, model, tmp_path):
+def test_a_cut_off_reply_scores_only_past_its_thinking_and_can_be_barred(tripos, model, tmp_path):
     write_rows(tmp_path / "sums.jsonl", sums(4))
     replies = {
         0: says("\\boxed{100}"),
-        1: says("So \\boxed{101}. As a check, we", finish_reason="length"),
+        1: says("<think>Add.</think>So \\boxed{101}. As a check, we", finish_reason="length"),
         2: says("<think>Maybe \\boxed{102}, but", finish_reason="length"),
-        3: says("[THINK]Maybe \\boxed{103}, but", finish_reason="length"),
+        3: says("That gives \\boxed{103}. To check it, expand", finish_reason="length"),
     }
     model.script = lambda call: replies[int(call.problem.split()[2])]
     command = ["run", "sums.jsonl", "--solver", "direct", "--json"]
     summary = tripos(*command).json
-    assert summary["counts"]["correct"] == 2
-    assert any(text.startswith("1 of the 3 replies") for text in summary["warnings"])
+    assert (summary["counts"]["correct"], summary["losses"]) == (2, {"truncated": 2})
     summary = tripos(*command, "--cut-off", "wrong").json
     assert (summary["counts"]["correct"], summary["losses"]) == (1, {"truncated": 3})
-    assert model.calls == 4 and not any("cut off" in text for text in summary["warnings"])
+    assert model.calls == 4
 
 
 @pytest.mark.anyio

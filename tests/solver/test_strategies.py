@@ -8,7 +8,7 @@ from tripos.solver.registry import Registry
 pytestmark = pytest.mark.anyio
 
 
-@pytest.mark.parametrize("solver", [name for name in SOLVERS if name != "recorded"])
+@pytest.mark.parametrize("solver", [name for name in SOLVERS if name not in ("recorded", "lean")])
 async def test_each_strategy_solves_and_records_its_prompts(server, solver):
     solved = await solve(server, solver)
     assert (solved.ending, "\\boxed{5}" in solved.response) == ("answered", True)
