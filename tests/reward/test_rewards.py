@@ -308,3 +308,9 @@ def test_boxed_working_and_a_rounding_that_was_asked_for_earn(problem, completio
 @pytest.mark.parametrize("rival", ["x=6", "6", "\\text{The answer is } 6"])
 def test_another_value_for_the_unknown_is_no_step(rival):
     assert earns(f"\\boxed{{{rival}}}\n\nAlso \\boxed{{7}}", "7", "Solve $2x=14$.") == 0
+
+
+def test_a_box_around_the_whole_problem_earns_nothing_though_it_ends_in_the_answer():
+    problem = "Let $g(x)=x^3+k$. For what value of $k$ is $g(0)=0$?"
+    completions = [rf"\boxed{{{problem}}}", rf"{problem} It is \boxed{{0}}."]
+    assert reward(completions=completions, answer=["0"] * 2, problem=[problem] * 2) == [0, 1]

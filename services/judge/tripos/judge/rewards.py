@@ -82,6 +82,8 @@ def _score(response: str, references: Sequence[str], problem: str) -> float:
         if (explicit := rules.explicit_answer(response, problem)) is None:
             return 0.0
         answer, after = explicit
+        if _boxes_the_problem(response, problem):
+            return 0.0
         # Nothing tells a reward that a completion was cut off, or began inside a thought. So one
         # that closes no thought must end as a finished reply does.
         if not thinking.is_closed(response) and goes_on_thinking(after, language_of(after)):
@@ -100,6 +102,12 @@ def _score(response: str, references: Sequence[str], problem: str) -> float:
         # One strange completion must not end days of training.
         log.exception("The rules failed on a completion, which earns 0.")
         return 0.0
+
+
+def _boxes_the_problem(response: str, problem: str) -> bool:
+    """A box may hold working that ends in the answer, and so may a problem, by chance."""
+    words = problem.split()
+    return len(words) > 3 and f"boxed{{{''.join(words)}}}" in "".join(response.split())
 
 
 def _equates_rivals(answer: str) -> bool:
