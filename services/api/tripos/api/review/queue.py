@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -50,9 +51,9 @@ def hand_out(
     rows = db.execute(handouts.select().where(_h.run == run)).all()
     own = [row.attempt for row in rows if row.reviewer == reviewer and row.attempt in choices]
     held = {row.attempt: row.since for row in rows if row.reviewer != reviewer}
-    free = next((n for n in choices if n not in held), None)
+    free = (n for n in choices if n not in held)
     stale = (n for n in choices if insist or held.get(n, now) < now - _PATIENCE_SECONDS)
-    chosen = own[0] if own else next(stale, None) if free is None else free
+    chosen = next(chain(own, free, stale), None)
     release(db, reviewer)
     if chosen is not None:
         db.execute(handouts.insert().values(reviewer=reviewer, run=run, attempt=chosen, since=now))
