@@ -99,7 +99,7 @@ def test_a_failed_attempt_is_explained_and_retried_alone(tripos, model):
     ran = tripos(*DIRECT)
     assert (ran.status, ran.json["counts"]["failed"]) == (1, 1)
     assert "Flagged." in ran.err
-    assert "leave open the range 66.7-83.3%" in tripos("tabulate", "sums").out
+    assert "Open range 66.7-83.3%" in tripos("tabulate", "sums").out
 
     model.script = adds_up
     retried = tripos("retry", "sums", "--json")

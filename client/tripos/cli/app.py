@@ -64,7 +64,7 @@ def _build(arguments: list[str]) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    app.callback(epilog="A first run: tripos run demo --model local")(_tripos)
+    app.callback(epilog="To see Tripos work, with no model or key: tripos suite demo")(_tripos)
     words = [word for word in arguments if not word.startswith("-")]
     _add(app, _COMMANDS, words[:1])
     group = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help=errata.HELP)

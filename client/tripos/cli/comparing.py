@@ -38,5 +38,8 @@ def _only_run(home: Path) -> Path:
     folders = sorted(folder for folder in home.iterdir() if run_of(folder))
     if len(folders) != 1:
         names = ", ".join(str(folder) for folder in folders[:8]) or "it has none"
-        raise InputError(f"{home} is a folder of results. Name one run's folder in it: {names}.")
+        raise InputError(
+            f"{home} is a folder of results, not one run. Name the folder of one run in it: "
+            f"{names}."
+        )
     return folders[0]

@@ -36,7 +36,10 @@ def conclude(
         stopped = summary.status == "paused" and summary.message == SETTLED
         if stopped:
             left = count(summary.counts.pending, "attempt")
-            say(f"Stopped with {left} not needed. `tripos resume {summary.name}` runs them.")
+            say(
+                f"The comparison was settled early, with {left} not needed. `tripos resume "
+                f"{summary.name}` runs them."
+            )
         code = exit_code(gate.outcome, gate.incomplete, gate.unsettled)
         if (stopped or gated) and code and summary.settings.max_drop is not None:
             raise typer.Exit(code)
@@ -47,6 +50,6 @@ def conclude(
         say(f"Run {summary.name} is {summary.status}, with {left} to go.")
     elif unfinished:
         tell_if_unfinished(summary)
-        say("The same `tripos run`, or `tripos resume`, goes on from here.")
+        say("To go on, give the same `tripos run` command again, or `tripos resume`.")
     if expect_end and (unfinished or summary.counts.failed):
         raise typer.Exit(1)

@@ -30,7 +30,10 @@ def serve(machine: Machine, address: str, port: int) -> None:
         if settings.redis_url is None:
             _start_workers(host, machine)
         elif machine.model_fields_set - {"model"}:
-            warn("With TRIPOS_REDIS_URL set, the flags for workers belong on `tripos worker`.")
+            warn(
+                "With TRIPOS_REDIS_URL set, the flags for workers have no effect here. Give them "
+                "to `tripos worker`."
+            )
         with suppress(KeyboardInterrupt), two_stage(asked_to_stop.set):
             say(f"Tripos is serving at {host.serve()}")
             # In short waits, because Windows does not interrupt an endless one.
@@ -73,7 +76,10 @@ def status(server: str | None) -> Status:
             return client.status()
     settings = Machine().settings()
     if settings.redis_url is None:
-        say("No --server or TRIPOS_REDIS_URL is given. A local run's workers are its own.")
+        say(
+            "No --server or TRIPOS_REDIS_URL is given. The workers of a local `tripos run` are "
+            "inside its process, and are not listed here."
+        )
 
     # Straight from the broker: an API on this Redis would take up the runs and dispatch them.
     async def ask() -> Status:

@@ -78,8 +78,8 @@ class Client(RunCalls, SuiteCalls, ErrataCalls):
     def _register(self, own_code: Mapping[str, str]) -> None:
         variables = " and ".join(f"TRIPOS_{registry.upper()}" for registry in own_code)
         raise InputError(
-            f"A server imports nothing for a request. Its operator names your code in {variables}, "
-            "as NAME=module:attribute, and you give NAME."
+            "A server cannot import code that a request names. Ask whoever runs the server to add "
+            f"your code to {variables}, as NAME=module:attribute. Then give that NAME."
         )
 
     def _defaults(self, source: object, model: str | None) -> dict[str, Any]:

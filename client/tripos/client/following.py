@@ -44,7 +44,10 @@ def pausing(pause: Callable[[str], object]) -> Iterator[tuple[Future[str | None]
             if running := started.result():
                 pause(running)
         except TriposError as error:
-            warn(f"It could not be paused, and Ctrl-C again leaves it as it is. {error}")
+            warn(
+                "The run could not be paused. Press Ctrl-C again to exit without pausing it. "
+                f"{error}"
+            )
 
     try:
         with two_stage(wind_down) as signals:
@@ -124,4 +127,4 @@ def _explain_failures(client: RunCalls, summary: Summary) -> None:
     for error, times in errors.most_common(3):
         say(f"  {times} x {error}")
     if not all(ERROR in attempt.metadata for attempt in failed):
-        say("The same `tripos run`, or `tripos retry`, tries them again.")
+        say("To try them again, give the same `tripos run` command, or `tripos retry`.")

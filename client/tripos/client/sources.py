@@ -44,7 +44,9 @@ def request_for(
     if isinstance(source, str | os.PathLike):
         loaded = load_source(os.path.expanduser(source), **how)
     elif how.keys() & {"responses", "split"}:
-        raise InputError("`responses` and `split` apply to a file or a data set, and not to rows.")
+        raise InputError(
+            "`responses` and `split` apply to a file or a data set, and not to a list of rows."
+        )
     else:
         loaded = load_upload("problems.jsonl", _as_lines(source), **how)
     settings = {**defaults, **loaded.completed(settings, warn)}

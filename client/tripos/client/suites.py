@@ -90,7 +90,7 @@ class SuiteCalls(BaseClient):
     ) -> Table:
         """The table of a suite, of some `runs`, or of all runs with `tags`, as in `step=200`."""
         if suite is not None and runs:
-            raise InputError("A table is of a suite or of runs, not of both.")
+            raise InputError("A table is made of a suite or of runs. Give only one of the two.")
         if suite is not None:
             return self._get(Table, _path(suite, "table"), tag=tags, metric=metric)
         return self._get(Table, "/v1/table", run=runs, tag=tags, metric=metric)

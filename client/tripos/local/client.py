@@ -167,7 +167,8 @@ class LocalClient(Client):
             if any(run.status == "running" or run.in_flight for run in self.runs()):
                 raise InputError(
                     f"The workers cannot load {', '.join(new.values())} while a run is going on. "
-                    f"Wait for it, or name your code in connect({next(iter(new))}=...)."
+                    "Wait for the run to end, or name your code in "
+                    f"connect({next(iter(new))}=...)."
                 )
             self._workers.stop()
         for registry, entry in new.items():

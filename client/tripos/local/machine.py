@@ -31,7 +31,7 @@ class Machine(Operator):
                 "concurrency and import paths are set by whoever runs the server's workers."
             )
         if detach and not server:
-            raise InputError("--detach needs --server: a local run works only while it is running.")
+            raise InputError("--detach needs --server: a local run stops when its command ends.")
 
     def settings(self) -> "Settings":
         from tripos.runtime import open_files

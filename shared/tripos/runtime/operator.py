@@ -28,13 +28,13 @@ class WorkerOptions(BaseModel):
         None, description="The model for runs that name none."
     )
     concurrency: int = Field(
-        16, ge=1, le=10_000, description="Attempts that one worker has in flight for each model."
+        16, ge=1, le=10_000, description="How many attempts a worker does at once, for each model."
     )
     requests_per_minute: Annotated[float | None, Option(metavar="N")] = Field(
-        None, gt=0, description="The most calls to each model, from all workers together."
+        None, gt=0, description="The most calls a minute to each model, from all workers together."
     )
     solvers: Annotated[str, Option("--solver", has_flag=False)] = Field(
-        "", description="Your own strategies, as name=module:attribute with commas between."
+        "", description="Your own solvers, as name=module:attribute with commas between."
     )
     graders: Annotated[str, Option("--judge", has_flag=False)] = Field(
         "", description="Your own graders, as name=module:attribute with commas between."
@@ -43,7 +43,7 @@ class WorkerOptions(BaseModel):
         "auto", description="Where the model's code runs: auto, docker, local or none (unconfined)."
     )
     sandbox_image: Annotated[str | None, Option("-d", "--docker-image", metavar="IMAGE")] = Field(
-        None, description="The sandbox's image, instead of one that is built on first use."
+        None, description="A Docker image for the sandbox. By default, Tripos builds its own."
     )
     sandbox_requirements: Annotated[Path | None, Option("--requirements")] = Field(
         None, description="A pip requirements file of more packages for the model's code."
@@ -60,18 +60,29 @@ class EndpointOptions(BaseModel):
     group: ClassVar[str] = _GROUP
 
     base_url: Annotated[str | None, Option(metavar="URL")] = Field(
-        None, description="An OpenAI-compatible endpoint, instead of OPENAI_BASE_URL."
+        None,
+        description="The address of the model's server, such as http://localhost:8080/v1. "
+        "Defaults to OPENAI_BASE_URL.",
     )
     api: Annotated[ApiKind | None, Option(metavar="KIND", unset="chat")] = Field(
-        None, description="chat, responses, messages or completions."
+        None,
+        description="The API that the model's server speaks: chat (OpenAI's chat completions), "
+        "responses (OpenAI's Responses), messages (Anthropic's), or completions (plain text, for "
+        "a base model).",
     )
-    stream: bool = Field(True, description="Ask for each reply whole.")
+    stream: bool = Field(True, description="Ask for each reply in one piece, not as a stream.")
     batch: bool = Field(
-        False, description="Call models through the provider's batch API: half price, within a day."
+        False,
+        description="Call models through the provider's batch API, which costs half and may take "
+        "a day.",
     )
     config: Annotated[
         str | Path | None, Option("-c", "--config", metavar="LIST", unset="OAI_CONFIG_LIST")
-    ] = Field(None, description="The file or variable that holds a config list.")
+    ] = Field(
+        None,
+        description="The file or variable that holds a config list: JSON that gives each model "
+        "its own address and key.",
+    )
 
 
 class Operator(WorkerOptions, EndpointOptions):

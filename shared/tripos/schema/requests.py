@@ -26,8 +26,8 @@ class NewRun(Filters, RunSettings):
 
     name: Annotated[NewName | None, Option(metavar="NAME", group="Options")] = Field(
         None,
-        description="What to call the run, if not after its source. A name that is taken gets a "
-        "suffix such as `-2`.",
+        description="The run's name. By default it is named after its source. A name that is "
+        "taken gets a suffix such as `-2`.",
     )
 
 
@@ -44,8 +44,9 @@ class RunRequest(NewRun):
     doubts: Doubts = Field(default_factory=list)
     resume: bool | None = Field(
         None,
-        description="Continue or extend an earlier run of the same problems, model, solver, "
-        "prompts and sampling (and `name`, if given). By default, only when there is a `name`.",
+        description="Whether to continue or extend an earlier run that has the same problems, "
+        "model, solver, prompts and sampling. If you give a `name`, that must match too. The "
+        "default is true with a `name`, and false without.",
     )
 
     @model_validator(mode="after")
@@ -65,21 +66,27 @@ class ReviewRequest(Request):
     """A person's verdict on one attempt."""
 
     verdict: Literal["correct", "incorrect"] | None = None
-    score: float | None = Field(None, ge=0, le=1, description="In place of `verdict`: the credit.")
+    score: float | None = Field(
+        None, ge=0, le=1, description="A score from 0 to 1, in place of `verdict`."
+    )
     decision: str | None = Field(
         None,
         pattern=r"^[0-9a-f]{1,32}$",
-        description="An id of your own for this decision. Sent twice, it is stored once.",
+        description="Your own id for this decision. A decision that is sent twice is stored once.",
     )
     note: Passage = ""
     same_answer: bool = Field(
-        False, description="Also for the problem's unreviewed attempts that give the same answer."
+        False,
+        description="Also decide the problem's unreviewed attempts that give the same answer.",
     )
-    overwrite: bool = Field(True, description="If false, an earlier decision makes this a 409.")
+    overwrite: bool = Field(
+        True, description="If false, and the attempt has been reviewed already, the answer is 409."
+    )
     blind: bool | None = Field(
         None,
-        description="Whether it counts in the audit. By default it does for an attempt in the "
-        "sample, except one of the review queue that is decided out of its turn.",
+        description="Whether the decision counts in the audit. By default it counts if the "
+        "attempt is in the audit's sample. The exception is an attempt in the review queue that "
+        "is decided before the sample's order reaches it.",
     )
 
     @property

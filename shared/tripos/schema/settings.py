@@ -49,22 +49,29 @@ class Sampling(Request):
     group: ClassVar[str] = "Sampling"
 
     temperature: Annotated[float | None, Option(metavar="T", unset=_OF_THE_MODEL)] = Field(
-        None, ge=0, le=100, description="How freely each token is drawn."
+        None, ge=0, le=100, description="The sampling temperature."
     )
     top_p: Annotated[float | None, Option(metavar="P", unset=_OF_THE_MODEL)] = Field(
-        None, ge=0, le=1, description="Draw only from the likeliest tokens, up to this share."
+        None,
+        ge=0,
+        le=1,
+        description="Sample only from the likeliest tokens, up to this total probability.",
     )
     max_tokens: Annotated[int | None, Option(unset=_OF_THE_MODEL)] = Field(
-        None, ge=1, le=10**8, title="Most tokens in a reply", description="The limit of one reply."
+        None,
+        ge=1,
+        le=10**8,
+        title="Most tokens in a reply",
+        description="The most tokens in one reply, thinking included.",
     )
     reasoning_effort: Annotated[Word | None, Option(metavar="EFFORT")] = Field(
-        None, description="Such as low, medium or high."
+        None, description="How hard a reasoning model thinks, such as low, medium or high."
     )
     stop: list[Stop] | None = Field(
         None, max_length=16, title="Stop strings", description="End a reply at this text."
     )
     extra_body: dict[str, JsonValue] | None = Field(
-        None, description='More fields for each request, as in {"top_k": 20}.'
+        None, description='More fields to send in each request to the model, such as {"top_k": 20}.'
     )
 
     _is_shallow = field_validator("extra_body", mode="before")(nesting.shallow)
@@ -91,12 +98,14 @@ class Prices(Request):
     input: Amount = Field(title="Price of a million tokens in")
     output: Amount = Field(title="Price of a million tokens out")
     cached_input: Amount | None = Field(
-        None, title="Price of a million cached tokens", description="Defaults to that of input."
+        None,
+        title="Price of a million cached tokens",
+        description="Defaults to the price of input.",
     )
     cache_write: Amount | None = Field(
         None,
         title="Price of a million tokens written to a cache",
-        description="Defaults to 1.25 times that of input.",
+        description="Defaults to 1.25 times the price of input.",
     )
 
 
@@ -114,12 +123,14 @@ class Solving(Sampling):
 
     model: Annotated[Label | None, Option("-m", "--model", metavar="MODEL")] = Field(
         None,
-        description="A name, a config list's tag, local, or hf:ORG/NAME. Defaults to TRIPOS_MODEL.",
+        description="The model: its name at its server, or its tag in a config list. `local` (a "
+        "tiny model) and hf:ORG/NAME start a model on this machine. Defaults to TRIPOS_MODEL.",
     )
     solver: Annotated[Word, Option(metavar="NAME", registry="solvers")] = Field(
         solvers.DEFAULT,
-        description=f"{', '.join(SOLVERS)}, or your own. `recorded` calls no model: it judges the "
-        "responses that come with the problems.",
+        description=f"How the model is asked: {', '.join(SOLVERS)}, or your own as MODULE:NAME. "
+        "`two-agents` lets the model run Python, `direct` asks for one reply, and `recorded` only "
+        "grades the responses that come with the problems.",
     )
     solver_code: Annotated[str | None, Option(has_flag=False, in_forms=False)] = Field(
         None, max_length=64, description="The hash of a user's solver. The API fills it in."
@@ -129,39 +140,53 @@ class Solving(Sampling):
         ge=0,
         le=10_000,
         title="Most automatic replies",
-        description="How often the model is answered, as with the output of its code.",
+        description="The most calls to the model after the first, in one attempt. For example, "
+        "sending back the output of its code takes one.",
     )
     best_of: Annotated[int | None, Option(metavar="N", unset="4")] = Field(
         None, ge=1, le=128, description="How many solutions `best-of-n` samples."
     )
     verifier_model: Annotated[Label | None, Option(metavar="MODEL", unset="the run's model")] = (
-        Field(None, description="Checks the solutions of `best-of-n` and `self-verify`.")
+        Field(
+            None,
+            description="The model that checks the solutions of `best-of-n` and `self-verify`.",
+        )
     )
     no_images: bool = Field(
-        False, description="Leave out the problems' pictures, and say so with the score."
+        False, description="Leave out the problems' pictures. The score then carries a warning."
     )
     prompts: Annotated[dict[Word, Passage], Option("--prompt", metavar="[NAME=]FILE")] = Field(
         default_factory=dict,
         max_length=16,
         title="System prompt",
-        description="Replaces the prompt named `system`, or another of the solver's by its name.",
+        description="Replaces the solver's system prompt. To replace another of its prompts, give "
+        "that prompt's name.",
     )
     template: Annotated[Passage | None, Option(metavar="FILE")] = Field(
-        None, description="The user's message. `{problem}` is replaced, and no other brace."
+        None,
+        description="The message that asks the problem, with `{problem}` where the problem goes. "
+        "Other braces are left alone.",
     )
     shots: Annotated[list[Shot], Option(metavar="FILE")] = Field(
         default_factory=list,
         max_length=256,
-        description="Worked examples, each with a `problem` and a `solution`.",
+        description="Worked examples to show before the problem, each with a `problem` and a "
+        "`solution`.",
     )
     sampling_seed: Annotated[int | None, Option(group="Sampling")] = Field(
-        None, ge=0, lt=2**63, description="Each repeat is sent its own `seed`, derived from this."
+        None,
+        ge=0,
+        lt=2**63,
+        description="Send the model a seed. Each repeat gets a different seed, derived from this "
+        "number.",
     )
-    session: bool = Field(False, description="Keep variables from one snippet of code to the next.")
+    session: bool = Field(
+        False, description="Keep the variables of the model's code from one snippet to the next."
+    )
     tags: Annotated[dict[Tag, Label], Option("--tag")] = Field(
         default_factory=dict,
         max_length=32,
-        description="Such as step=200. A run with other tags is another run.",
+        description="A label for the run, such as step=200. Changing a tag starts a new run.",
     )
 
     @field_validator("template")
@@ -185,7 +210,7 @@ _JUDGES = {
     "lean": "Lean's kernel, on each problem's statement",
     "checker": "Each problem's own checker",
 }
-_CUT_OFFS = {"judge": "Counts if it has answered", "wrong": "Never scores"}
+_CUT_OFFS = {"judge": "Is graded, if it had finished thinking", "wrong": "Never scores"}
 
 
 class Judging(Request):
@@ -195,9 +220,10 @@ class Judging(Request):
 
     judge: Annotated[Word, Option(metavar="NAME", choices=_JUDGES, registry="graders")] = Field(
         graders.DEFAULT,
-        description="The grader: cascade (rules, then the judge model for the undecided), rules, "
-        "llm, exact, rubric, lean, checker, or your own as MODULE:NAME. By default, a problem's "
-        "`rubric`, `formal_statement` or `checker` chooses it.",
+        description="The grader. `rules` compares final answers, `llm` asks the judge model, and "
+        "`cascade` asks the judge model only when the rules cannot decide. The others are "
+        "`exact`, `rubric`, `lean`, `checker`, and your own as MODULE:NAME. If the problems have "
+        "a `rubric`, `formal_statement` or `checker`, the matching grader is the default.",
     )
     judge_code: Annotated[str | None, Option(has_flag=False, in_forms=False)] = Field(
         None, max_length=64, description="The hash of a user's grader. The API fills it in."
@@ -211,12 +237,16 @@ class Judging(Request):
         1, ge=1, le=25, description="How many times each judge model grades each response."
     )
     jury: Literal["median", "lowest"] = Field(
-        "median", title="The jury's mark", description="Which of the jurors' marks counts."
+        "median",
+        title="The jury's mark",
+        description="Which mark counts when several judge models or samples grade a response.",
     )
     answer_kind: Annotated[AnswerKind | None, Option(metavar="KIND")] = Field(
-        None, description="The kind of answer to expect, for problems that do not declare one."
+        None, description="The kind of answer to expect, for problems that do not declare a kind."
     )
-    strict: bool = Field(False, description="Refuse a rounded decimal for an exact value.")
+    strict: bool = Field(
+        False, description="Refuse a rounded decimal for an exact value, such as 0.67 for 2/3."
+    )
     tolerance: float | None = Field(
         None,
         gt=0,
@@ -226,7 +256,8 @@ class Judging(Request):
     cut_off: Annotated[Literal["judge", "wrong"], Option(choices=_CUT_OFFS)] = Field(
         "judge",
         title="A reply that is cut off",
-        description="Whether to judge a reply that the token limit cut off, or count it wrong.",
+        description="What to do with a reply that the token limit cut off: `judge` grades it if "
+        "the model had finished thinking, and `wrong` always counts it as wrong.",
     )
     judge_sampling: Annotated[Sampling | None, Option(prefix=("judge-", "Judge's"))] = Field(
         None, description="For the judge model."
@@ -238,7 +269,9 @@ class Judging(Request):
         if not isinstance(models, list):
             return models
         if len(set(models)) < len(models):
-            raise ValueError("names a model twice; for several marks from one, use --judge-samples")
+            raise ValueError(
+                "names a model twice; for several marks from one model, use --judge-samples"
+            )
         return models if len(models) > 1 else next(iter(models), None)
 
     @property
@@ -271,32 +304,45 @@ class Judging(Request):
 
 
 class Budget(Request):
-    """The run pauses on reaching either."""
+    """The run pauses when it reaches either budget."""
 
     group: ClassVar[str] = "Limits"
 
     token_budget: int | None = Field(
-        None, ge=1, le=10**15, description="Pause after this many tokens."
+        None,
+        ge=1,
+        le=10**15,
+        description="Pause once this many tokens are used, the judge model's included.",
     )
     cost_budget: Annotated[float | None, Option(metavar="AMOUNT")] = Field(
-        None, gt=0, le=1e9, description="Pause at this cost. Needs prices."
+        None,
+        gt=0,
+        le=1e9,
+        description="Pause once this much money is spent. The models need prices.",
     )
 
 
 class Limits(Budget):
-    """What may change freely between one sitting of a run and the next."""
+    """Settings that may be changed when a run is resumed."""
 
     code_timeout: Annotated[float, Option(metavar="SECONDS")] = Field(
-        60, gt=0, le=3600, description="Seconds for one snippet of code."
+        60, gt=0, le=3600, description="The time limit for one snippet of the model's code."
     )
     call_timeout: Annotated[float | None, Option(metavar="SECONDS", unset="no limit")] = Field(
-        None, gt=0, le=86400, description="Seconds for one model call. A longer one fails."
+        None,
+        gt=0,
+        le=86400,
+        description="The time limit for one call to a model. A longer call fails its attempt.",
     )
     prices: Annotated[Prices | None, Option(metavar="IN,OUT[,CACHED[,WRITTEN]]")] = Field(
-        None, description="For a million tokens, as in 2.5,10."
+        None,
+        description="The model's prices for a million tokens of input and of output, such as "
+        "2.5,10. The prices of reading and of writing a cache may follow.",
     )
     verifier_prices: Annotated[Prices | None, Option(metavar="IN,OUT")] = Field(
-        None, title="The verifier's prices", description="As `prices`, for `verifier_model`."
+        None,
+        title="The verifier's prices",
+        description="The verifier model's prices for a million tokens.",
     )
 
 
@@ -314,7 +360,9 @@ class Filters(Request):
     ids: Annotated[list[Label], Option("--id", metavar="ID")] = Field(
         default_factory=list, description="Keep only the problems with these ids."
     )
-    skip_bad: bool = Field(False, description="Leave out the rows that cannot be used.")
+    skip_bad: bool = Field(
+        False, description="Leave out the rows that cannot be used, instead of refusing the source."
+    )
 
 
 class FileOptions(Request):
@@ -326,19 +374,23 @@ class FileOptions(Request):
     fields: Annotated[dict[str, str] | None, Option("--field", metavar="OURS=THEIRS")] = Field(
         None,
         title="Unusual column names",
-        description="Name a column that is not found by itself, as in answer=gold.",
+        description="Say which column holds a field. For example, answer=gold reads the answers "
+        "from the column `gold`.",
     )
     split: Annotated[str | None, Option(metavar="NAME")] = Field(
         None,
-        description="The split of a data set or an archive, a workbook's sheet, or a JSON key.",
+        description="Which part of the source to read: a split such as test, a workbook's sheet, "
+        "or a key of a JSON file.",
     )
     encoding: Annotated[str | None, Option(metavar="NAME", unset="detected")] = Field(
         None,
         max_length=40,
-        description="A text file's encoding, such as windows-1250, where the guess is wrong.",
+        description="A text file's encoding, such as windows-1250, if Tripos guesses wrong.",
     )
     responses: Annotated[str | None, Option(metavar="FILE", in_forms=False)] = Field(
-        None, description="Recorded responses to judge, joined to the source's problems by id."
+        None,
+        description="A file of responses to grade. Each response is matched to a problem by its "
+        "id.",
     )
 
 
@@ -352,27 +404,38 @@ class RunSettings(Limits, Judging, Solving):
         ge=1,
         le=limits.MAX_REPEAT,
         title="Attempts per problem",
-        description="How often each problem is attempted. More than once gives pass@k and maj@k. "
-        "Some small benchmarks bring a higher default.",
+        description="How many attempts to make at each problem. Two or more give pass@k and "
+        "maj@k. Some small benchmarks have a higher default.",
     )
     subsample: Annotated[Share | None, Option("-s", "--subsample", metavar="N", unset="all")] = (
-        Field(None, description="A count of problems such as 50, or a fraction such as 0.1.")
+        Field(
+            None,
+            description="Use a random sample of the problems: a count such as 50, or a fraction "
+            "such as 0.1.",
+        )
     )
-    seed: int = Field(0, ge=0, lt=2**63, description="Chooses the subsample and the order.")
+    seed: int = Field(
+        0,
+        ge=0,
+        lt=2**63,
+        description="The seed that picks the subsample and the order of the problems.",
+    )
     against: Annotated[Name | None, Option(metavar="RUN", group="Baseline")] = Field(
         None,
         title="Run it against",
-        description="A run to compare with as results come. This one pauses once that is settled.",
+        description="A baseline run to compare with while this run goes. This run pauses as soon "
+        "as it is known to be worse, or not worse.",
     )
     max_drop: Annotated[Points | None, Option(metavar="POINTS", group="Baseline")] = Field(
         None,
         title="Largest drop allowed, in points",
-        description="If the run is worse than its baseline by more than this, beyond noise, the "
-        "command exits with 3.",
+        description="Exit with 3 if the run is worse than its baseline by more than this many "
+        "percentage points, beyond noise.",
     )
     unsettled: Annotated[Literal["pass", "fail"], Option(group="Baseline", in_forms=False)] = Field(
         "pass",
-        description="With `max_drop`, `fail` exits with 3 unless the run is shown not to be worse.",
+        description="What to do if that drop can be neither shown nor ruled out: `pass` exits "
+        "with 0, and `fail` exits with 3.",
     )
 
     @model_validator(mode="after")

@@ -13,7 +13,13 @@ if TYPE_CHECKING:
 
 
 def pause(run: options.Run, json: options.Json = False, server: options.Server = None) -> None:
-    """Pause a run. The chats in flight finish."""
+    """Pause a run.
+
+    \b
+      tripos pause first
+
+    The chats in flight finish, and no new attempt starts. `tripos resume` goes on with the run.
+    """
     from tripos.cli import lookup
     from tripos.cli.views.listings import show_state
 
@@ -27,7 +33,14 @@ def cancel(
     json: options.Json = False,
     server: options.Server = None,
 ) -> None:
-    """Stop a run, and keep what is done. The workers' flags are needed only to cancel batches."""
+    """Stop a run, and keep what is done.
+
+    \b
+      tripos cancel first
+
+    If the run has calls waiting at a provider's batch API, they are cancelled too. For that,
+    give the same key and address as you gave the run.
+    """
     from tripos.cli import lookup
     from tripos.cli.views.listings import show_state
     from tripos.runtime.terminal import count, say
@@ -48,8 +61,16 @@ def resume(
     server: options.Server = None,
     detach: options.Detach = False,
 ) -> None:
-    """Go on with a run, under a new budget if one is given. If its model has moved to another
-    address, this says that it is still the same model."""
+    """Go on with a run that was paused, cancelled or interrupted.
+
+    \b
+      tripos resume first
+      tripos resume first --cost-budget 20
+
+    A run stores no address or key, so give the same --base-url or variables as before. If the
+    model has moved to another address, resuming the run tells Tripos that it is still the same
+    model.
+    """
     from tripos.cli import ending, lookup
     from tripos.client.following import follow
 
@@ -76,7 +97,14 @@ def retry(
     server: options.Server = None,
     detach: options.Detach = False,
 ) -> None:
-    """Try a run's failed attempts again, and only those."""
+    """Try a run's failed attempts again.
+
+    \b
+      tripos retry first
+
+    An attempt is failed when a server, the sandbox or a grader broke. A wrong answer is not
+    tried again. Give the same --base-url or variables as you gave the run.
+    """
     from tripos.cli import ending, lookup
     from tripos.client.following import follow
     from tripos.runtime.terminal import count, say
@@ -94,10 +122,16 @@ def retry(
 
 def delete(
     run: options.Run,
-    yes: Annotated[bool, typer.Option("-y", "--yes", help="Do not ask first.")] = False,
+    yes: Annotated[bool, typer.Option("-y", "--yes", help="Do not ask for confirmation.")] = False,
     server: options.Server = None,
 ) -> None:
-    """Delete a run, with its attempts and reports."""
+    """Delete a run, with its attempts and reports.
+
+    \b
+      tripos delete first
+
+    This cannot be undone.
+    """
     from tripos.cli import lookup
     from tripos.runtime.terminal import count, say
 

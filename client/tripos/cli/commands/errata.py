@@ -11,19 +11,31 @@ if TYPE_CHECKING:
     from tripos.client import Client
     from tripos.schema.errata import ErrataChange
 
-HELP = "Correct a benchmark's problem once, in every run that has it."
+HELP = "Correct a benchmark's problem in every run that has it."
 
 
 def add(
     run: options.Run,
-    problem_id: Annotated[str, typer.Argument(metavar="PROBLEM_ID", help="Its id in that run.")],
+    problem_id: Annotated[
+        str, typer.Argument(metavar="PROBLEM_ID", help="The problem's id in that run.")
+    ],
     machine: options.Workers,
     answer: Annotated[str | None, typer.Option(metavar="TEXT", help="The right reference.")] = None,
-    drop: Annotated[bool, typer.Option("--drop", help="Leave it out of every score.")] = False,
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for other readers.")] = "",
+    drop: Annotated[
+        bool, typer.Option("--drop", help="Leave the problem out of every score.")
+    ] = False,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why the problem is wrong.")] = "",
     server: options.Server = None,
 ) -> None:
-    """Correct a problem's reference, or drop the problem. Nothing is solved again."""
+    """Correct a problem's reference, or drop the problem.
+
+    \b
+      tripos errata add first 17 --answer 694
+      tripos errata add first 23 --drop --reason "A condition is missing."
+
+    Such a correction is called an erratum. It applies to every run that has the same problem,
+    now or later. Stored responses are graded again, and nothing is solved again.
+    """
     from tripos.cli import lookup
     from tripos.schema.errors import InputError
 
@@ -36,7 +48,7 @@ def add(
 
 
 def list_(json: options.Json = False, server: options.Server = None) -> None:
-    """List the errata."""
+    """List the errata: corrected references and dropped problems."""
     from tripos.cli import lookup
     from tripos.cli.views.table import show_table
     from tripos.cli.views.text import show_json
@@ -58,15 +70,19 @@ def list_(json: options.Json = False, server: options.Server = None) -> None:
 
 def remove(
     which: Annotated[
-        str, typer.Argument(metavar="ID|RUN", help="The erratum's id, or a run that it applies to.")
+        str, typer.Argument(metavar="ID|RUN", help="An id from `tripos errata list`, or a run.")
     ],
     machine: options.Workers,
     problem_id: Annotated[
-        str | None, typer.Argument(metavar="[PROBLEM_ID]", help="After a run: the problem's id.")
+        str | None, typer.Argument(metavar="[PROBLEM_ID]", help="The problem's id in RUN.")
     ] = None,
     server: options.Server = None,
 ) -> None:
-    """Undo an erratum, in every run."""
+    """Undo an erratum, in every run.
+
+    \b
+      tripos errata remove first 17
+    """
     from tripos.cli import lookup
     from tripos.schema.errors import InputError
 
@@ -81,16 +97,24 @@ def remove(
 
 
 def export(server: options.Server = None) -> None:
-    """Print the errata as JSON, for `tripos errata import` elsewhere."""
+    """Print the errata as JSON, for `tripos errata import`.
+
+    \b
+      tripos errata export > errata.json
+    """
     list_(json=True, server=server)
 
 
 def import_(
-    file: Annotated[Path, typer.Argument(help="What `tripos errata export` printed.")],
+    file: Annotated[Path, typer.Argument(help="A file from `tripos errata export`.")],
     machine: options.Workers,
     server: options.Server = None,
 ) -> None:
-    """Take up errata from a file."""
+    """Add the errata of a file, and apply them to every run.
+
+    \b
+      tripos errata import errata.json
+    """
     from pydantic import ValidationError
 
     from tripos.cli import lookup

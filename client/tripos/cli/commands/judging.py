@@ -13,7 +13,8 @@ def grade(
         str,
         typer.Argument(
             metavar="FILE",
-            help="Rows with an answer and a response, or a harness's log; - for standard input.",
+            help="A file with an `answer` and a `response` in each row, another harness's log, or "
+            "- for standard input.",
         ),
     ],
     reading: options.FileOptions,
@@ -21,7 +22,16 @@ def grade(
     machine: options.Workers,
     server: options.Server = None,
 ) -> None:
-    """Judge a file of responses, and print a verdict for each row."""
+    """Grade a file of responses, and print each row's verdict.
+
+    \b
+      tripos grade responses.jsonl > verdicts.jsonl
+      tripos grade log.eval
+      tripos grade math-500 --responses outputs.jsonl
+
+    Each verdict is one line of JSON, and nothing is stored. To get a stored run with a score and
+    an interval, give the same file to `tripos run`.
+    """
     from tripos.cli import grading
     from tripos.problems import load_grade_items
     from tripos.runtime.terminal import warn
@@ -30,8 +40,8 @@ def grade(
     machine.check(server)
     if machine.batch:
         raise InputError(
-            "`tripos grade` stores nothing, so it cannot wait for a batch. Use `tripos run FILE "
-            "--batch`, which grades the same responses."
+            "`tripos grade` stores nothing, so it cannot wait for a provider's batch API. Use "
+            "`tripos run FILE --batch`, which grades the same responses."
         )
     how = reading.model_dump(exclude_unset=True)
     items = load_grade_items(file, **how, warn=warn, settings=judging.model_dump())
@@ -46,10 +56,15 @@ def rejudge(
     server: options.Server = None,
     detach: options.Detach = False,
 ) -> None:
-    """Judge a run's responses afresh, and show what changed.
+    """Grade a run's responses again, and show what changed.
 
-    Nothing is solved again, and the earlier verdicts are kept. With no flag for judging, the
-    run's own judge is used.
+    \b
+      tripos rejudge first --strict
+      tripos rejudge first --judge-model qwen3
+
+    Nothing is solved again, and the earlier verdicts are kept. If you give none of the flags
+    under Judging, the run keeps its settings for judging. If you give any, the others go back to
+    their defaults.
     """
     from tripos.cli import ending, lookup
     from tripos.cli.views.changes import show_changes

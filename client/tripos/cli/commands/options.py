@@ -43,6 +43,8 @@ Detach = Annotated[
 MaxDrop = Annotated[
     float | None,
     typer.Option(
-        metavar="POINTS", help="Exit with 3 if worse than the baseline by more, beyond noise."
+        metavar="POINTS",
+        help="Exit with 3 if B is worse than A by more than this many percentage points, beyond "
+        "noise.",
     ),
 ]

@@ -10,7 +10,12 @@ from tripos.schema.errors import InputError
 
 
 def datasets(json: options.Json = False, server: options.Server = None) -> None:
-    """List the data sets that can be run by name."""
+    """List the data sets that can be run by name.
+
+    \b
+      tripos datasets
+      tripos run math-500 -m MODEL
+    """
     from tripos.cli.views import table, text
 
     if server:
@@ -27,22 +32,32 @@ def datasets(json: options.Json = False, server: options.Server = None) -> None:
         return
     rows = [[d.name, f"{d.problems:,}", str(d.repeat), d.description] for d in known]
     table.show_table(["Name", "Problems", "Repeats", "Description"], rows, left=(0, 3))
-    say("--json adds each one's source, revision, grader, kind of answer, licence and citation.")
-    say("Any other on the Hugging Face hub: tripos run hf:ORG/NAME --split SPLIT")
+    say("--json adds the source, revision, grader, kind of answer, licence and citation.")
+    say("For any other data set on the Hugging Face hub: tripos run hf:ORG/NAME --split SPLIT")
 
 
 def clone(
-    scenario: Annotated[str, typer.Argument(metavar="MATH", help="The only one there is.")],
+    scenario: Annotated[str, typer.Argument(metavar="MATH", help="MATH is the only choice.")],
     filters: options.Filters,
     everything: Annotated[
-        bool, typer.Option("--all", help="All 5,000 test problems, not AutoGenBench's 17.")
+        bool,
+        typer.Option("--all", help="Write all 5,000 test problems, not only AutoGenBench's 17."),
     ] = False,
     source: Annotated[
         str | None,
-        typer.Option("--from", metavar="PATH", help="A local copy of MATH, instead of the hub's."),
+        typer.Option(
+            "--from", metavar="PATH", help="Read a local copy of MATH, and download nothing."
+        ),
     ] = None,
 ) -> None:
-    """Write MATH problems to Tasks/math_two_agents.jsonl."""
+    """Write MATH problems to a file of AutoGenBench tasks.
+
+    \b
+      tripos clone MATH
+      tripos run Tasks/math_two_agents.jsonl -m MODEL
+
+    This is for people who come from AutoGenBench. `tripos run math` needs no such file.
+    """
     if scenario.upper() != "MATH":
         raise InputError(f"Only MATH can be cloned, not {scenario!r}. See `tripos datasets`.")
 

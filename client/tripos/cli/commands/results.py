@@ -13,13 +13,23 @@ from tripos.schema.errors import InputError
 def tabulate(
     run: options.Run,
     csv: Annotated[
-        bool, typer.Option("-c", "--csv", help="Print each problem's trials as CSV.")
+        bool, typer.Option("-c", "--csv", help="Print only the result of each attempt, as CSV.")
     ] = False,
-    grid: Annotated[bool, typer.Option("--grid", help="Also show each problem's trials.")] = False,
+    grid: Annotated[
+        bool, typer.Option("--grid", help="Also show the result of each attempt.")
+    ] = False,
     json: options.Json = False,
     server: options.Server = None,
 ) -> None:
-    """Show the score of a run, or of an AutoGenBench results folder."""
+    """Show a run's score.
+
+    \b
+      tripos tabulate first
+      tripos tabulate Results/first --json
+
+    RUN may also be a results folder that AutoGenBench wrote. To put several runs in one table,
+    use `tripos table`.
+    """
     if csv + grid + json > 1:
         raise InputError("Choose one of --csv, --grid and --json.")
 
@@ -55,15 +65,16 @@ def export(
     format: Annotated[
         Literal["jsonl", "csv", "labels", "chat", "problems", "inspect"],
         typer.Option(
-            help="labels: the reviewed attempts, as a labelled file for a judge. chat: the "
-            "correct, distinct and uncut transcripts, as training data. problems: a problem file. "
-            "inspect: a JSON log for Inspect AI."
+            help="jsonl, csv: a row for each attempt. labels: the attempts that a person "
+            "reviewed, for testing a judge. chat: training data, made of the correct transcripts "
+            "that were not cut off, without duplicates. problems: a file of problems for `tripos "
+            "run`. inspect: a JSON log for Inspect AI."
         ),
     ] = "jsonl",
-    transcripts: Annotated[bool, typer.Option(help="Include the messages.")] = True,
+    transcripts: Annotated[bool, typer.Option(help="Include each attempt's messages.")] = True,
     status: Annotated[
         Literal["pending", "solving", "judging", "judged", "failed"] | None,
-        typer.Option(help="Only attempts in this state."),
+        typer.Option(help="Only attempts with this status."),
     ] = None,
     verdict: Annotated[
         Literal["correct", "incorrect", "undecided"] | None,
@@ -71,7 +82,10 @@ def export(
     ] = None,
     only: Annotated[
         Literal["to_review", "reviewed", "changed"] | None,
-        typer.Option(help="changed: by the latest re-judging."),
+        typer.Option(
+            help="Only attempts that wait for review, that a person reviewed, or whose verdict "
+            "the latest re-judging changed."
+        ),
     ] = None,
     subject: Annotated[str | None, typer.Option(metavar="NAME", help="Only this subject.")] = None,
     level: Annotated[int | None, typer.Option(metavar="N", help="Only this level.")] = None,
@@ -83,17 +97,23 @@ def export(
     ] = None,
     min_pass_rate: Annotated[
         float | None,
-        typer.Option(metavar="X", help="Only problems solved at least this often, from 0 to 1."),
+        typer.Option(metavar="X", help="Only problems with at least this pass rate, from 0 to 1."),
     ] = None,
     max_pass_rate: Annotated[
-        float | None, typer.Option(metavar="X", help="Only problems solved at most this often.")
+        float | None, typer.Option(metavar="X", help="Only problems with at most this pass rate.")
     ] = None,
     per_problem: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="At most N attempts of each problem.")
     ] = None,
     server: options.Server = None,
 ) -> None:
-    """Print a run's attempts as JSON Lines or CSV, or as training data."""
+    """Print a run's attempts, as a table or as training data.
+
+    \b
+      tripos export first --format csv > attempts.csv
+      tripos export first --verdict incorrect --subject Algebra
+      tripos export first --format chat --per-problem 2 > train.jsonl
+    """
     from tripos.cli import flags, lookup
     from tripos.cli.views.text import write
     from tripos.client import AttemptFilter
@@ -125,26 +145,43 @@ def compare(
             metavar="A", help="The baseline: a run, or a run's folder from another machine."
         ),
     ],
-    b: Annotated[str, typer.Argument(metavar="B", help="The run to compare with it.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="The run to compare with A.")],
     suite: Annotated[
         str | None,
-        typer.Option("--suite", metavar="SUITE", help="A and B are two rows of this suite."),
+        typer.Option(
+            "--suite",
+            metavar="SUITE",
+            help="Compare two rows of this suite. A and B are then their labels.",
+        ),
     ] = None,
     pair_by: Annotated[
         Literal["text", "id"],
         typer.Option(
-            help="How problems are matched. id compares a benchmark with a reworded copy."
+            help="Whether to match the runs' problems by their text or by their ids. Use id to "
+            "compare a benchmark with a reworded copy."
         ),
     ] = "text",
     max_drop: options.MaxDrop = None,
     unsettled: Annotated[
         Literal["pass", "fail"],
-        typer.Option(help="With --max-drop, fail exits with 3 unless B is shown not to be worse."),
+        typer.Option(
+            help="What to do if --max-drop can be neither shown nor ruled out: pass exits with 0, "
+            "and fail exits with 3."
+        ),
     ] = "pass",
     json: options.Json = False,
     server: options.Server = None,
 ) -> None:
-    """Say whether B is better than A on their shared problems, or what would settle that."""
+    """Say whether run B is better than run A, beyond noise.
+
+    \b
+      tripos compare first second
+      tripos compare first second --max-drop 2
+      tripos compare base tuned --suite release
+
+    Only the problems that both runs have scored are compared. If the difference could be noise,
+    the command says how many more repeats or problems would settle the question.
+    """
     if max_drop is not None and not 0 <= max_drop < 100:
         raise InputError(f"--max-drop is in points, from 0 to under 100, not {max_drop:g}.")
     if unsettled == "fail" and max_drop is None:
@@ -173,7 +210,12 @@ def compare(
 
 
 def list_(tags: Tags = None, json: options.Json = False, server: options.Server = None) -> None:
-    """List the runs, newest first."""
+    """List the runs, newest first.
+
+    \b
+      tripos list
+      tripos list --tag step=200
+    """
     from tripos.cli import lookup
     from tripos.cli.views import listings, text
 

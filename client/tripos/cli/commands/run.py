@@ -12,7 +12,8 @@ def run(
         list[str],
         typer.Argument(
             metavar="SOURCE",
-            help="A file, a folder, - for standard input, a data set's name, or hf:ORG/NAME.",
+            help="The problems: a file, a folder, a name from `tripos datasets`, hf:ORG/NAME for "
+            "a data set on the Hugging Face hub, or - for standard input.",
         ),
     ],
     chosen: options.RunOptions,
@@ -20,14 +21,22 @@ def run(
     server: options.Server = None,
     detach: options.Detach = False,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show what would be run, and stop.")
+        bool,
+        typer.Option(
+            "--dry-run", help="Show the problems and the first request, and call no model."
+        ),
     ] = False,
     json: options.Json = False,
 ) -> None:
-    """Solve, judge and tabulate.
+    """Have a model solve problems, and print its score.
 
-    The same command again resumes the run. Ctrl-C lets the chats in flight finish; a second one
-    stops at once.
+    \b
+      tripos run demo -m qwen3 --base-url http://localhost:8080/v1
+      tripos run aime25 -m gpt-4o-mini --repeat 8 --name first
+      tripos run my_problems.csv -m MODEL --solver direct --dry-run
+
+    Press Ctrl-C to pause: the chats in flight finish first. A second Ctrl-C stops at once. Give
+    the same command again to resume the run.
     """
     from tripos.cli import ending, flags, lookup
     from tripos.client.following import announce, follow

@@ -11,15 +11,26 @@ def serve(
     machine: options.Service,
     host: Annotated[
         str,
-        typer.Option(metavar="ADDRESS", help="Any but this machine's own needs TRIPOS_API_KEY."),
+        typer.Option(
+            metavar="ADDRESS",
+            help="The address to listen on. To let other machines in, also set TRIPOS_API_KEY.",
+        ),
     ] = "127.0.0.1",
     port: Annotated[
-        int, typer.Option(metavar="N", min=0, max=65535, help="0 takes a free one.")
+        int,
+        typer.Option(
+            metavar="N", min=0, max=65535, help="The port to listen on. 0 picks a free port."
+        ),
     ] = 8000,
 ) -> None:
     """Serve the API and the dashboard.
 
-    Without TRIPOS_REDIS_URL, it runs a solver and a judge itself.
+    \b
+      tripos serve
+      TRIPOS_API_KEY=... tripos serve --host 0.0.0.0
+
+    The server solves and judges runs itself. If TRIPOS_REDIS_URL is set, it leaves that work to
+    the processes that you start with `tripos worker`.
     """
     from tripos.cli import serving
 
@@ -31,17 +42,32 @@ def worker(
     machine: options.Service,
     only: Annotated[
         list[str] | None,
-        typer.Option(metavar="MODEL", help="Take this model's jobs and no other's. Repeatable."),
+        typer.Option(metavar="MODEL", help="Take only the jobs for this model. Repeatable."),
     ] = None,
 ) -> None:
-    """Solve or judge the jobs in the Redis at TRIPOS_REDIS_URL."""
+    """Start a solver or judge worker that takes jobs from Redis.
+
+    \b
+      export TRIPOS_REDIS_URL=redis://127.0.0.1:6379
+      tripos worker solver --base-url http://localhost:8080/v1
+      tripos worker judge
+
+    The jobs come from a `tripos serve` that has the same TRIPOS_REDIS_URL.
+    """
     from tripos.cli import serving
 
     serving.work(machine, role, only or [])
 
 
 def status(json: options.Json = False, server: options.Server = None) -> None:
-    """Show the workers and queues of --server or TRIPOS_REDIS_URL."""
+    """Show a server's workers and queues.
+
+    \b
+      tripos status --server http://localhost:8000
+
+    Without --server, the command asks the Redis at TRIPOS_REDIS_URL. To see your runs, use
+    `tripos list`.
+    """
     from tripos.cli import lookup, serving
     from tripos.cli.views import listings, text
 

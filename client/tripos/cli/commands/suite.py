@@ -13,7 +13,9 @@ Format = Annotated[
 Metric = Annotated[
     str,
     typer.Option(
-        metavar="NAME", help="accuracy, pass@8 or maj@8; pass@k and maj@k use each run's repeats."
+        metavar="NAME",
+        help="The figure in each cell, such as accuracy, pass@8 or maj@8. In pass@k and maj@k, "
+        "the letter k stands for each run's number of repeats.",
     ),
 ]
 Usage = Annotated[
@@ -27,12 +29,20 @@ Tags = Annotated[
 
 def suite(
     file: Annotated[
-        str, typer.Argument(metavar="FILE", help="A suite file, or demo, which needs no model.")
+        str,
+        typer.Argument(
+            metavar="FILE",
+            help="A suite's YAML file, or the word demo for a suite that needs no model.",
+        ),
     ],
     budget: options.Budget,
     machine: options.Workers,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show the cells and what is stored, and stop.")
+        bool,
+        typer.Option(
+            "--dry-run",
+            help="Show what would be run and what is already stored, and call no model.",
+        ),
     ] = False,
     json: options.Json = False,
     format: Format = "text",
@@ -41,10 +51,20 @@ def suite(
     server: options.Server = None,
     detach: options.Detach = False,
 ) -> None:
-    """Run every model on every benchmark, and print the table.
+    """Run several models on several benchmarks, and print the table.
 
-    Each cell is an ordinary run. The same command again resumes, and pays only for what is new.
-    A budget covers all cells together.
+    \b
+      tripos suite demo
+      tripos suite release.yaml --base-url http://localhost:8080/v1
+
+    A small release.yaml:
+
+    \b
+      models: [base, policy]
+      benchmarks: [math-500, {source: aime25, repeat: 32}]
+
+    Each cell of the table is an ordinary run. Give the same command again to resume: you pay
+    only for what is new. A budget covers all cells together.
     """
     from tripos.cli.suites import running
     from tripos.cli.suites.showing import Look
@@ -61,7 +81,10 @@ def suite(
 def table(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="SUITE | RUN...", help="Names, ids or folders of results."),
+        typer.Argument(
+            metavar="SUITE | RUN...",
+            help="One suite or several runs, each as a name, an id or a folder.",
+        ),
     ] = None,
     tags: Tags = None,
     format: Format = "text",
@@ -70,7 +93,13 @@ def table(
     usage: Usage = False,
     server: options.Server = None,
 ) -> None:
-    """Print the table of a suite, of some runs, or of all runs with a tag."""
+    """Print a table of scores, by model and benchmark.
+
+    \b
+      tripos table release --format latex    # a suite
+      tripos table first second              # some runs
+      tripos table --tag step                # all runs that have a tag
+    """
     from tripos.cli.suites import finding
     from tripos.cli.suites.showing import Look
 

@@ -65,7 +65,9 @@ def _store(folders: Sequence[str]) -> Store:
     homes = (Path(name).resolve().parent for name in folders)
     settings.home = next((home for home in homes if (home / DATABASE).is_file()), settings.home)
     if not has_runs(settings):
-        raise InputError(f"{settings.home} holds no runs. `tripos suite demo` makes some at once.")
+        raise InputError(
+            f"{settings.home} holds no runs. `tripos suite demo` makes some, with no model."
+        )
     return Store(settings, shared=False)
 
 

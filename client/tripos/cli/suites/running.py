@@ -48,7 +48,10 @@ def run(file: SuiteFile, machine: Machine, server: str | None, look: Look, *, de
                 suite = client.submit_suite(file.request, prepared=True)
                 _announce(client, suite, file, settings.home)
                 look.show(client.suite(suite.id, metric=look.metric), tuple(suite.warnings))
-                say(f"It goes on at the server. `tripos table {suite.name}` shows its progress.")
+                say(
+                    f"The suite goes on at the server. `tripos table {suite.name}` shows its "
+                    "progress."
+                )
                 return
             suite = _report(client, _follow(client, file, settings.home), look, settings.home)
     except Stopped:
@@ -124,14 +127,16 @@ def _conclude(suite: Suite) -> None:
         if cell.gate:
             say(f"{cell.row} on {cell.column}: {cell.gate.conclusion}")
         if cell.status != "finished" and cell.message != SETTLED:
-            troubles[cell.row, cell.message or f"It is {cell.status}."].append(cell.column)
+            troubles[cell.row, cell.message or f"The run is {cell.status}."].append(cell.column)
         elif cell.counts.failed:
             why = f"Some attempts failed. `tripos export {cell.name} --status failed` says why."
             troubles[cell.row, why].append(cell.column)
     for (row, why), columns in troubles.items():
         say(f"{row} on {', '.join(columns)}: {why}")
     if troubles:
-        say("The same `tripos suite` goes on from here, and tries failed attempts again.")
+        say(
+            "To go on, give the same `tripos suite` command again. It also retries failed attempts."
+        )
     codes = (exit_code(g.outcome, g.incomplete, g.unsettled) for c in suite.cells if (g := c.gate))
     if code := max([*codes, 1 if troubles else 0]):
         raise typer.Exit(code)

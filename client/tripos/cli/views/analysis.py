@@ -20,8 +20,9 @@ def show_problems(rows: list[ProblemRow], *, as_json: bool) -> None:
     show_table(header, [_row(row) for row in rows], left=(0, 2, 3, 4))
     if suspects := sum(row.suspect for row in rows):
         say(
-            f"{count(suspects, 'suspect reference')}: attempts or models agree on an answer that "
-            "is judged wrong. Settle them in the review queue of `tripos serve`."
+            f"{count(suspects, 'suspect reference')}: most attempts agree on an answer that is "
+            "judged wrong. Correct a wrong reference with `tripos errata add`, or a wrong verdict "
+            "in the review queue of `tripos serve`."
         )
 
 

@@ -22,7 +22,10 @@ def show_comparison(comparison: Comparison) -> None:
         show()
         header = ["Benchmark", "Problems", "A", "B", "B minus A", "95% interval", "p"]
         show_table(header, [_benchmark(*each) for each in comparison.benchmarks.items()])
-        show("Each p is for that benchmark alone. The finding is of their mean.")
+        show(
+            "Each p is for that benchmark alone. The finding below is about the mean of the "
+            "benchmarks."
+        )
     show()
     show(comparison.conclusion)
     if comparison.to_settle:

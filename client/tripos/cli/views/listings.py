@@ -18,7 +18,8 @@ def show_runs(runs: list[Summary], *, filtered: bool = False) -> None:
     show_table(header, [[row[name] for name in header] for row in rows], left=words)
     if "Open range" in header:
         show(
-            "\nOpen range: the accuracy if all undecided and failed attempts were wrong, or right."
+            "\nOpen range: the accuracy if all undecided and failed attempts were wrong, and if "
+            "they were all right."
         )
 
 

@@ -29,8 +29,14 @@ def show_old_results(folder: Path, *, as_csv: bool, as_json: bool) -> None:
             show()
             show(f"Accuracy {percent(score.accuracy)} (95% interval {span(score.interval)}).")
             if missing := score.counts.failed:
-                show(f"The {missing:,} missing leave open the range {span(score.bounds)}.")
-    say(f"These are its checker's verdicts. `tripos run {folder}` judges the responses afresh.")
+                show(
+                    f"With the {missing:,} missing trials all wrong or all right, the accuracy "
+                    f"would be {span(score.bounds)}."
+                )
+    say(
+        f"These verdicts are from AutoGenBench's checker. `tripos run {folder}` judges the "
+        "responses afresh."
+    )
 
 
 def _score(grid: grids.Grid) -> Score:

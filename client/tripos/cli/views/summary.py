@@ -33,7 +33,10 @@ def show_summary(summary: Summary) -> None:
                 f"(95% interval {span(summary.rerun_interval)})."
             )
         if counts.undecided or counts.failed:
-            show(f"The undecided and failed leave open the range {span(summary.bounds)}.")
+            show(
+                f"Open range {span(summary.bounds)}: the accuracy if all undecided and failed "
+                "attempts were wrong, and if they were all right."
+            )
         _show_parts(summary)
         _show_repeats(summary)
     if notes := _notes(summary):
