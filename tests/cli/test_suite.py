@@ -109,7 +109,7 @@ def test_every_fault_is_told_at_once_by_key_and_line(tripos, model, file):
     assert (refused.status, model.calls, Path("Results").exists()) == (2, 0, False)
     for told in (
         "line 2: defaults.temprature: there is no such key; did you mean `temperature`?",
-        "line 4: models[0].base_url: this is the operator's to set",
+        "line 4: models[0].base_url: a suite cannot hold this setting",
         "line 7: benchmarks[0].source: there is no file",
         "line 8: benchmarks[1].repeat: input should be greater than or equal to 1",
         "line 8: benchmarks[1].template: Cannot read",

@@ -93,7 +93,7 @@ class ConfigList:
         try:
             self.entries = _entries(read_text(self._file), self._origin)
         except InputError as error:
-            log.warning("%s The list as it was before is still in use.", error)
+            log.warning("%s The previous config list is still in use.", error)
             return False
         log.info("The config list %s was read again.", self._origin)
         return True
@@ -113,7 +113,9 @@ def _entries(text: str, origin: str) -> list[ModelEntry]:
     if isinstance(document, dict):
         document = document.get("config_list", [document])
     if not isinstance(document, list):
-        raise InputError(f"The config list {origin} must be a JSON list, with one object a model.")
+        raise InputError(
+            f"The config list {origin} must be a JSON list, with one object for each model."
+        )
     return [
         _entry(row, f"Entry {n} of the config list {origin}") for n, row in enumerate(document, 1)
     ]

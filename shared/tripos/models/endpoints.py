@@ -118,8 +118,8 @@ class Endpoints:
             return found
         if self.must_be_started(name):
             raise InputError(
-                f"The model {name!r} is started by the operator: give it to `tripos run -m`, "
-                "or set TRIPOS_MODEL for `tripos serve`."
+                f"The model {name!r} must be started by the operator, and not by a request: give "
+                "its name to `tripos run -m`, or set TRIPOS_MODEL for `tripos serve`."
             )
         self._found[name] = self._endpoint(self._listed(name) or ModelEntry(model=name))
         self.redact.add_places(self._found[name].places)
@@ -199,8 +199,8 @@ class Endpoints:
         if self._settings(entry)["api"] == "messages":
             home = "ANTHROPIC_API_KEY for Anthropic"
         raise InputError(
-            f"No endpoint is set for the model {entry.model!r}: set {home}, "
-            "OPENAI_BASE_URL or --base-url for another server, or give it one in OAI_CONFIG_LIST"
+            f"No endpoint is set for the model {entry.model!r}: set {home}, OPENAI_BASE_URL or "
+            "--base-url for another server, or give the model an entry in OAI_CONFIG_LIST"
             + (f", which has {', '.join(listed)}." if listed else ".")
         )
 

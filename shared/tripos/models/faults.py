@@ -31,7 +31,7 @@ class Cause(Enum):
     OUT_OF_TOKENS = "reached the limit of tokens"
     FILTERED = "was stopped by its provider's content filter"
     TIMED_OUT = "ran out of time, and was not asked again"
-    ONLY_REASONING = "sends replies that are empty but for their reasoning, which is never judged"
+    ONLY_REASONING = "sends replies that hold nothing but reasoning, which is never judged"
     UNFINISHED = "did not finish its reply"
     REJECTED = "rejected the request"
 

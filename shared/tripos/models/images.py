@@ -11,7 +11,9 @@ from tripos.schema.image import WEB_TYPES, Image, as_content
 Messages = Sequence[Mapping[str, Any]]
 
 CONVERTED = "Some pictures were converted or made smaller, as the API would refuse the originals."
-REFUSED = "Choose a model that takes pictures, or give --no-images (`no_images`) to do without."
+REFUSED = (
+    "Choose a model that takes pictures, or give --no-images (`no_images`) to run without them."
+)
 _ANY_SIDE = limits.MAX_IMAGE_PIXELS
 # Anthropic takes 5 MB of base64 and 8,000 pixels a side, or 2,000 in a request of over 20 pictures.
 _ANTHROPIC_BYTES, _ANTHROPIC_SIDE = 3_750_000, 8000

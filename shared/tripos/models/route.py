@@ -159,12 +159,16 @@ class Route:
         patience, is_known = self.patience, fault.kind in _OF_THE_PROBLEM
         if not is_known or row.in_a_row(number) >= patience.several:
             if await self._refuses_all(call, fault, row):
-                self._pause(row, f"{self.describe(fault)} It does so whatever the problem.")
+                self._pause(
+                    row, f"{self.describe(fault)} A trivial test call fails in the same way."
+                )
             has_changed = call.left_out != self.sender.dialect.left_out & parts_of(call)
             if has_changed and tries == allowed and may_draw:
                 return  # It was refused in a form that is no longer sent.
         if (problems := row.in_a_row(number)) >= (patience.many if is_known else patience.several):
-            self._pause(row, f"{self.describe(fault)} It did so for {problems} problems in a row.")
+            self._pause(
+                row, f"{self.describe(fault)} That happened for {problems} problems in a row."
+            )
         raise ModelError(self.describe(fault))
 
     async def _refuses_all(self, call: ModelCall, fault: ServerFault, row: Rejections) -> bool:
@@ -200,7 +204,9 @@ class Route:
             if not (isinstance(refusal, ServerFault) and refusal.is_like(fault)):
                 return
             if isinstance(await self._probe(call, rejections.least(call, timeout)), Received):
-                self._pause(row, f"{self.describe(fault)} It takes no pictures. {images.REFUSED}")
+                self._pause(
+                    row, f"{self.describe(fault)} The model takes no pictures. {images.REFUSED}"
+                )
 
     async def _never_gives_reasons(self, call: ModelCall) -> bool:
         """Tells a server that has no finish reasons from one that has lost this reply's."""
@@ -234,7 +240,7 @@ class Route:
         self._streak.add()
         if not await self._answers_others(call):
             self._give_up(fault)
-        raise ModelError(f"{self.describe(fault)} It answers other requests.")
+        raise ModelError(f"{self.describe(fault)} The model still answers other requests.")
 
     async def _after_outage(
         self, call: ModelCall, fault: ServerFault, own: Streak, is_last: bool
@@ -249,7 +255,7 @@ class Route:
                 self._give_up(fault)
             # It gets one more try first, since the server may have come back only just now.
             if is_last:
-                raise ModelError(f"{self.describe(fault)} It answers other requests.")
+                raise ModelError(f"{self.describe(fault)} The model still answers other requests.")
             is_last = spent
         await self._back_off(fault, own.count)
         return is_last

@@ -75,7 +75,10 @@ class Sender:
         connection = self._connection or await self.connection()
         while True:
             if not is_retry and (self._pace or self.throttle.is_holding_back):
-                waiting(f"Calls to the model {self._endpoint.model!r} wait for their turn.")
+                waiting(
+                    f"Calls to the model {self._endpoint.model!r} are being held back to stay "
+                    "within its rate limit."
+                )
             async with self.until_given_up():
                 stamp = await self.throttle.enter(at_once=at_once)
             try:

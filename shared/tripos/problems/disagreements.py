@@ -52,7 +52,7 @@ class Disagreements:
                 f"refused, and refuses {ours['incorrect']:,} that it accepted."
             )
         else:
-            told += " Tripos agrees on every one that it decided."
+            told += " Tripos agrees on every response that it decided."
         if ours["undecided"]:
             told += f" It leaves {ours['undecided']:,} undecided."
         say("\n".join([told, *self._listed]))

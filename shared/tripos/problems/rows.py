@@ -67,7 +67,8 @@ class Reading:
             b"a".decode(encoding or "utf-8", "replace")
         except (LookupError, ValueError):
             raise InputError(
-                f"--encoding: {encoding!r} is not an encoding, as utf-8 and windows-1250 are"
+                f"--encoding: {encoding!r} is not an encoding; give a name such as utf-8 or "
+                "windows-1250"
             ) from None
         self.answer_kind: str | None = None
         """The kind that the source declares for all its problems."""

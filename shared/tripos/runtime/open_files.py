@@ -49,7 +49,7 @@ def make_room(settings: Settings, say: Callable[[str], None], models: int = 1) -
         settings.concurrency = fit
         say(
             f"The limit on open files is {limit:,}, so the concurrency is {fit:,} and not "
-            f"{asked:,}. That needs `ulimit -n {fixed + asked * each}`."
+            f"{asked:,}. To get {asked}, run `ulimit -n {fixed + asked * each}`."
         )
     elif fixed + asked * each > before:
         say(

@@ -44,7 +44,8 @@ def run_worker(settings: Settings, open_role: OpenRole) -> None:
     if settings.redis_url is None:
         raise InputError(
             "A worker takes its jobs from Redis: set TRIPOS_REDIS_URL, such as "
-            "redis://127.0.0.1:6379. (`tripos run` and `tripos serve` need no workers without it.)"
+            "redis://127.0.0.1:6379. (Without Redis, `tripos run` and `tripos serve` start their "
+            "own workers.)"
         )
     logs.configure(settings)
     open_files.make_room(settings, log.warning)
@@ -83,7 +84,10 @@ def _stop_on_signals(stop: asyncio.Event) -> None:
         if stop.is_set() and insists:
             main.cancel()
         elif not stop.is_set():
-            log.info("finishing the jobs in hand; signal again to give them back and stop now")
+            log.info(
+                "finishing the jobs in hand; a second signal returns them to the queue and stops "
+                "now"
+            )
             stop.set()
 
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -25,7 +25,8 @@ def check(settings: RunSettings) -> None:
     if _shares_a_seed(settings):
         raise InputError(
             "Every repeat would be sent the one seed in --extra-body, and so be a copy of the "
-            "first. Give it as --sampling-seed (`sampling_seed`), which gives each its own."
+            "first. Give the seed as --sampling-seed (`sampling_seed`), which gives each repeat "
+            "its own seed."
         )
 
 

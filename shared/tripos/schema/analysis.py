@@ -15,14 +15,18 @@ ProblemOrder = Literal["position", "hardest", "easiest"]
 class PooledAnswer(Record):
     """The attempts at one problem whose answers mean the same."""
 
-    answer: str = Field(description="As it was most often written.")
+    answer: str = Field(description="The answer, as it was most often written.")
     count: int
     correct: int
-    verdict: Decision = Field(description="The one that most of them have.")
+    verdict: Decision = Field(description="The verdict that most of these attempts have.")
     reviewed: int
-    attempt: int = Field(description="The id of one of them, unreviewed if there is such a one.")
+    attempt: int = Field(
+        description="The id of one of these attempts: an unreviewed one, if possible."
+    )
     models: int = Field(
-        1, description="For a suspect answer, how many models in all runs mostly give it."
+        1,
+        description="For a suspect answer: how many models, in all runs, give it in most of their "
+        "attempts.",
     )
     suspect: bool = False
 
@@ -35,13 +39,15 @@ class ProblemRow(Record):
     level: int | None
     problem: str
     reference: str
-    attempts: int = Field(description="Those that are judged.")
+    attempts: int = Field(description="How many attempts are judged.")
     correct: int
     failed: int
     pending: int
     unanswered: int = Field(description="Judged attempts in which no answer was found.")
     pass_rate: float | None
-    score: float | None = Field(None, description="The mean, which with partial credit is higher.")
+    score: float | None = Field(
+        None, description="The mean score. Partial credit puts it above the pass rate."
+    )
     answers: list[PooledAnswer] = Field(description="The commonest first.")
     suspect: bool = Field(
         description="Attempts or models agree on an answer that is judged wrong, and nobody has "
@@ -55,9 +61,13 @@ class ProblemFilter(Request):
     only: Literal[Outcome, "suspect"] | None = None
     subject: str | None = Field(None, pattern=r"^[^\x00]*$")
     level: int | None = Field(None, ge=0, le=10**6)
-    search: str | None = Field(None, max_length=500, description="In the problem or its id.")
+    search: str | None = Field(
+        None, max_length=500, description="A phrase in the problem's text or id."
+    )
     sort: ProblemOrder | None = Field(
-        None, description="By default in the file's order, and suspects by their agreement."
+        None,
+        description="By default, problems are in the source's order, and suspects with the most "
+        "agreement come first.",
     )
 
 
@@ -66,7 +76,9 @@ class ProblemPage(Record):
     total: int = Field(description="How many match the filter.")
     offset: int
     limit: int
-    counts: dict[str, int] = Field(description="For each value of `only`, in the whole run.")
+    counts: dict[str, int] = Field(
+        description="How many of the run's problems match each value of `only`."
+    )
 
 
 class ProblemInRun(ProblemRow):
@@ -81,7 +93,7 @@ class SharedAnswer(Record):
     answer: str
     count: int
     correct: int
-    runs: dict[str, PooledAnswer] = Field(description="By the run's id.")
+    runs: dict[str, PooledAnswer] = Field(description="This answer in each run, by the run's id.")
     attempts: list[int]
 
 
@@ -94,7 +106,9 @@ class ProblemDetail(Record):
 
 class TokenPoint(Record):
     tokens: int
-    accuracy: float = Field(description="If every attempt with a longer reply had been wrong.")
+    accuracy: float = Field(
+        description="The accuracy if every attempt with a longer reply had been wrong."
+    )
     over: int = Field(description="Attempts with a longer reply.")
 
 
@@ -105,6 +119,8 @@ class TokenCurve(Record):
     attempts: int = Field(description="The judged attempts whose tokens are known.")
     unmetered: int = Field(description="The other judged attempts, which are left out.")
     estimated: int = Field(
-        0, description="Those of `attempts` whose tokens are known only for all replies together."
+        0,
+        description="How many of `attempts` have a count of tokens only for all their replies "
+        "together.",
     )
     max_tokens: int | None = Field(None, description="The run's own limit.")

@@ -13,7 +13,8 @@ Values = Annotated[list[Passage], Field(min_length=1, max_length=256)]
 
 
 class AnswerKey(Record):
-    """Changing any of it grades the stored responses again, and never calls the solver's model."""
+    """What a response is graded against. If you change any of it, the stored responses are
+    graded again, and the solver's model is not called."""
 
     answer: Passage | None = Field(None, description="The reference: the final answer.")
     all_of: Values | None = Field(

@@ -26,13 +26,16 @@ class BlindReview(Record):
 
 class Review(BlindReview):
     at: datetime
-    decision: str | None = Field(None, description="Shared by the attempts that it covered.")
+    decision: str | None = Field(
+        None,
+        description="The decision's id. Every attempt that the decision covered has the same id.",
+    )
 
 
 class EarlierVerdict(Record):
     verdict: Decision
     score: float | None
-    answer: str | None = Field(None, description="The reference that it was graded against.")
+    answer: str | None = Field(None, description="The reference at the time of this verdict.")
     extracted: str | None
     reason: str
     approximate: bool
@@ -52,7 +55,9 @@ class Attempt(Record):
         default_factory=list, description="The problem's pictures, each at `/v1/images/{sha256}`."
     )
     answer: str = Field(description="The reference: a bare answer or a worked solution.")
-    answer_key: AnswerKey = Field(default_factory=AnswerKey, description="All that a grader has.")
+    answer_key: AnswerKey = Field(
+        default_factory=AnswerKey, description="What the response is graded against."
+    )
     subject: str | None
     level: int | None
     metadata: Metadata = Field(default_factory=dict)
@@ -74,7 +79,9 @@ class Attempt(Record):
     machine_verdict: Decision | None = None
     machine_score: float | None = None
     review: Review | None = None
-    blind_review: BlindReview | None = Field(None, description="What counts in an audit.")
+    blind_review: BlindReview | None = Field(
+        None, description="The review that counts in an audit."
+    )
     earlier: list[EarlierVerdict] = Field(default_factory=list, description="Oldest first.")
 
 
@@ -94,21 +101,23 @@ class AttemptFilter(Record):
         "the error, a note or the metadata. Case, line breaks and emphasis do not matter.",
     )
     min_pass_rate: float | None = Field(
-        None, ge=0, le=1, description="The least share of the problem's verdicts that are correct."
+        None, ge=0, le=1, description="Only problems with at least this share of correct verdicts."
     )
-    max_pass_rate: float | None = Field(None, ge=0, le=1, description="The greatest such share.")
+    max_pass_rate: float | None = Field(
+        None, ge=0, le=1, description="Only problems with at most this share of correct verdicts."
+    )
     only: Literal["to_review", "to_audit", "reviewed", "changed"] | None = Field(
         None,
         description="`to_review`: undecided, approximate or disputed, and not yet reviewed. "
         "`to_audit`: in the audit's sample and not yet decided blind; verdicts are left out. "
-        "`changed`: by the latest re-judging.",
+        "`changed`: the latest re-judging changed the verdict.",
     )
 
     @field_validator("max_pass_rate")
     @classmethod
     def _is_a_range(cls, most: float | None, info: ValidationInfo) -> float | None:
         if most is not None and most < (info.data.get("min_pass_rate") or 0):
-            raise ValueError("it is below the least pass rate, so no problem could match")
+            raise ValueError("it is below the minimum pass rate, so no problem could match")
         return most
 
 
@@ -124,4 +133,6 @@ class AttemptPage(Record):
 
 class Verdicts(Record):
     verdicts: list[Verdict]
-    warnings: list[str] = Field(default_factory=list, description="On a judge model that failed.")
+    warnings: list[str] = Field(
+        default_factory=list, description="Warnings about a judge model that failed its controls."
+    )

@@ -34,7 +34,7 @@ class Flip(Record):
 class Side(Record):
     """One of two compared runs or rows. `accuracy` is the mean over the shared problems."""
 
-    id: str = Field(description="The run's, or for a row its suite's.")
+    id: str = Field(description="The run's id. For a row of a suite, the suite's id.")
     name: str
     accuracy: float
     counts: Counts
@@ -44,11 +44,15 @@ class Side(Record):
 class ToSettle(Record):
     """What would settle the comparison about four times in five, if its gap is as it appears."""
 
-    repeat: int | None = Field(None, description="Repeats for both. Null if no number will do.")
+    repeat: int | None = Field(
+        None, description="The repeats that each run needs. Null if no number of repeats is enough."
+    )
     attempts: int | None = Field(None, description="How many more attempts that makes.")
     tokens: int | None = None
     cost: float | None = None
-    problems: int | None = Field(None, description="Or this many problems, in all.")
+    problems: int | None = Field(
+        None, description="The number of problems that would settle it without more repeats."
+    )
     advice: str
 
 
@@ -57,7 +61,10 @@ class Comparison(Record):
     b: Side
     shared: int = Field(description="Problems that both runs have scored.")
     difference: float = Field(description="B minus A.")
-    interval: Interval = Field(description="95%, whatever failed or undecided attempts scored.")
+    interval: Interval = Field(
+        description="A 95% interval for `difference`. It allows for any score of the failed and "
+        "undecided attempts."
+    )
     p_value: float
     conclusion: str
     outcome: Finding | None = Field(None, description="Is B worse by more than `max_drop`?")
@@ -67,5 +74,7 @@ class Comparison(Record):
     lost: list[Flip]
     warnings: list[str]
     benchmarks: dict[str, "Comparison"] = Field(
-        default_factory=dict, description="For two rows, whose own figures are of their means."
+        default_factory=dict,
+        description="For two rows of a suite: the comparison on each benchmark. The other fields "
+        "then compare the rows' means.",
     )

@@ -16,7 +16,9 @@ class Controls(Record):
 
     model: str
     kind: ControlKind | None = Field(
-        None, description="Null in a stored run whose judge model counted however it did here."
+        None,
+        description="What the controls were. If null, the model's verdicts counted whatever it "
+        "did on them.",
     )
     right: int = 0
     right_accepted: int = 0
@@ -24,7 +26,7 @@ class Controls(Record):
     wrong_accepted: int = 0
     without_verdict: int = 0
     jurors: list["Controls"] = Field(
-        default_factory=list, description="With several models, each one's own part of the sums."
+        default_factory=list, description="For a jury: the counts of each judge model."
     )
 
     @classmethod

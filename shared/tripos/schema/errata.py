@@ -27,9 +27,12 @@ class Correction(Request):
 
 class Erratum(Correction):
     id: str = Field(
-        pattern=r"^[0-9a-f]{24}$", description="A hash of the problem, by which it is found."
+        pattern=r"^[0-9a-f]{24}$",
+        description="A hash of the problem, which identifies it in every run.",
     )
-    source: Label | None = Field(None, description="The benchmark in which it was found.")
+    source: Label | None = Field(
+        None, description="The benchmark in which the problem was corrected."
+    )
     problem: Passage = ""
     was: Passage = Field("", description="The reference that the benchmark gave.")
     at: datetime = Field(default_factory=lambda: datetime.now(UTC))
@@ -43,5 +46,5 @@ class Errata(Request):
 
 
 class ErrataChange(Record):
-    errata: list[Erratum] = Field(description="Those that were added or removed.")
-    runs: list[str] = Field(description="The ids of the runs that have their problems.")
+    errata: list[Erratum] = Field(description="The errata that were added or removed.")
+    runs: list[str] = Field(description="The ids of the runs that the errata apply to.")

@@ -58,8 +58,8 @@ Doubts = Annotated[
     list[Annotated[str, Field(max_length=limits.MAX_DOUBT_CHARS), _TEXT]],
     Field(
         max_length=limits.MAX_DOUBTS,
-        description="What was left out of the problems' source, or guessed about it. Each is "
-        "shown wherever the score is.",
+        description="Warnings about what was left out of the problems' source, or guessed about "
+        "it. They are shown wherever the score is.",
     ),
 ]
 Metadata = Annotated[

@@ -276,7 +276,8 @@ class Returned(Record):
         if self.suspicion != "alone" or (deaths := self.strikes(before)) < FATAL_STRIKES:
             return None
         return Failed(
-            error=f"Its worker died {deaths} times, the last time with no other job in hand."
+            error=f"Its worker died {deaths} times. The last time, the worker had no other job, "
+            "so this job is the likely cause."
         )
 
 

@@ -49,10 +49,14 @@ class Message(Record):
     role: Text
     parts: list[Part]
     name: Text | None = Field(None, description="The agent that spoke.")
-    model: Text | None = Field(None, description="Set if the solver chose it, as for a verifier.")
+    model: Text | None = Field(
+        None, description="The model that spoke, if the solver chose one, such as a verifier."
+    )
     finish_reason: Text | None = None
     seconds: float | None = None
-    tokens: int | None = Field(None, description="A reply's, thinking included, if they are known.")
+    tokens: int | None = Field(
+        None, description="A reply's tokens, thinking included, if they are known."
+    )
 
     @classmethod
     def of(

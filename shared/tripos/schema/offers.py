@@ -10,14 +10,18 @@ from tripos.schema.status import WorkerInfo
 
 class OfferedModel(Record):
     name: str = Field(description="A name or a tag, for a run's `model` or `judge_model`.")
-    solvers: int = Field(0, description="The live solver workers that have it.")
-    judges: int = Field(0, description="The live judge workers that have it.")
-    default: bool = Field(False, description="A solver uses it for a run that names no model.")
+    solvers: int = Field(0, description="How many live solver workers can call the model.")
+    judges: int = Field(0, description="How many live judge workers can call the model.")
+    default: bool = Field(
+        False, description="A solver worker uses this model for a run that names no model."
+    )
 
 
 class OfferedModels(Record):
     models: list[OfferedModel]
-    any_model: bool = Field(description="Some solver has an address for other names too.")
+    any_model: bool = Field(
+        description="Some solver worker can also call models that are not listed."
+    )
 
 
 def offered(workers: Iterable[WorkerInfo]) -> OfferedModels:

@@ -16,7 +16,8 @@ Images = Annotated[
     list[Image],
     Field(
         max_length=limits.MAX_IMAGES,
-        description="Data URLs. Each goes where the text marks it, as `<image1>`, or before it.",
+        description="Pictures, as data URLs. Each goes where the text has a mark such as "
+        "`<image1>`, or else before the text.",
     ),
 ]
 
@@ -75,13 +76,16 @@ class GradeItem(AnswerKey):
     images: Images = Field(default_factory=list)
     response: Response = ""
     error: Passage | None = Field(
-        None, description="Why there is no response. Such an item, or a null one, is not graded."
+        None,
+        description="Why there is no response. An item with an error or a null response is not "
+        "graded.",
     )
     cut_off: bool = Field(False, description="The response ended at the token limit.")
     past_thinking: bool = Field(
         False,
-        description="The model's thinking came apart from the response. A response that was cut "
-        "off scores only then, or if it closes a thought itself.",
+        description="The server gave the model's thinking separately from the response. A "
+        "response that was cut off scores only if this is true, or if it closes a thought, as "
+        "with `</think>`.",
     )
     metadata: Metadata = Field(default_factory=dict)
 

@@ -16,10 +16,14 @@ class Served(Record):
     """A server that only repeats the name that it was asked for has said nothing."""
 
     listed: Text | None = Field(
-        None, description="From its list of models, such as vLLM's `root`. A path is a digest."
+        None,
+        description="What the server's list of models says, such as vLLM's `root`. A path is "
+        "stored as a hash.",
     )
     replied: Text | None = Field(None, description="The `model` of its replies.")
-    address: Text | None = Field(None, description="A digest. The address itself is never stored.")
+    address: Text | None = Field(
+        None, description="A hash of the server's address. The address itself is never stored."
+    )
 
     def conflict(self, model: str | None, earlier: Iterable["Served"]) -> str | None:
         """Why this model may not add to a run that `earlier` made, if it is known to differ."""
@@ -29,7 +33,8 @@ class Served(Record):
                     return (
                         f"The server of {model} now serves {now}, but this run was made with "
                         f"{then}. One run cannot mix two models: {_TAG}. If these are replicas of "
-                        "one model at different paths, use --tag served=any, which lets any answer."
+                        "one model at different paths, use --tag served=any, which turns this "
+                        "check off."
                     )
         return None
 

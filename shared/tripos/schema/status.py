@@ -23,20 +23,22 @@ class WorkerInfo(Record):
 
     name: str
     role: Role
-    slots: int = Field(description="Jobs that it does at once for each model.")
+    slots: int = Field(description="How many jobs the worker does at once for each model.")
     busy: int = 0
     draining: bool = False
     model: str | None = Field(None, description="The model it uses when a run names none.")
     solvers: list[str] = Field(default_factory=list)
     traits: dict[str, Traits] = Field(
-        default_factory=dict, description="What those of its solvers that are not built in need."
+        default_factory=dict, description="What each of the operator's own solvers needs."
     )
     graders: dict[str, GraderTraits] = Field(
         default_factory=dict, description="The operator's own graders, and what each needs."
     )
     sandbox: str | None = None
-    models: list[str] = Field(default_factory=list, description="Those that it has by name.")
-    any_model: bool = Field(True, description="Whether it has an address for other names too.")
+    models: list[str] = Field(
+        default_factory=list, description="The models that the worker knows by name."
+    )
+    any_model: bool = Field(True, description="Whether the worker can call other models too.")
     only: list[str] | None = Field(None, description="The only models that it may serve.")
     stock: bool = Field(False, description="Whether it is a plain `rq worker`.")
     runs: dict[str, Wait | None] = Field(
@@ -48,7 +50,9 @@ class Status(Record):
     """The workers, and how many jobs wait for them."""
 
     workers: list[WorkerInfo]
-    queues: dict[str, int] = Field(description="Depths of `solver`, `judge` and `results`.")
+    queues: dict[str, int] = Field(
+        description="How many entries wait in `solver`, `judge` and `results`."
+    )
     suspended: bool = Field(False, description="Whether `rq suspend` is in force.")
 
     def traits(self, solver: str) -> Traits:

@@ -31,7 +31,8 @@ Loss = Literal[
 SETTLED = "The comparison is settled. Resume the run to score the rest."
 """The message of a run that its gate has paused."""
 INCOMPLETE = (
-    "It is `not_shown`, and would be `worse` if the attempts that have no score went against it."
+    "The outcome is `not_shown`, and would be `worse` if the attempts that have no score went "
+    "against it."
 )
 
 
@@ -65,10 +66,12 @@ class Score(Record):
         description="The mean score of the judged attempts, with an undecided one as 0."
     )
     interval: Interval | None = Field(
-        description="95%, whatever the failed and undecided attempts would have scored."
+        description="A 95% interval for `accuracy`. It allows for any score of the failed and "
+        "undecided attempts."
     )
     bounds: Interval | None = Field(
-        description="The accuracy if every failed and undecided attempt were wrong, or right."
+        description="The accuracy if every failed and undecided attempt were wrong, and if all "
+        "were right."
     )
 
 
@@ -83,20 +86,29 @@ class AuditReport(Record):
     size: int
     seed: int
     reviewed: int = Field(
-        description="Blind decisions, up to the first in the order that lacks one."
+        description="The blind decisions that count. Counting stops at the sample's first attempt "
+        "with no decision."
     )
-    waiting: int = Field(0, description="Later decisions, which count once that gap is filled.")
-    accepted: int = Field(0, description="Of the reviewed, those that the judge accepted.")
-    rejected: int = Field(0, description="The others.")
+    waiting: int = Field(
+        0, description="Later decisions, which count once the attempts before them are decided."
+    )
+    accepted: int = Field(0, description="The reviewed attempts that the judge accepted.")
+    rejected: int = Field(0, description="The other reviewed attempts.")
     false_accepts: int
     false_rejects: int
-    false_accept_rate: Rate | None = Field(description="Of the accepted, the share that is wrong.")
-    false_reject_rate: Rate | None = Field(description="Of the rest, the share that is right.")
+    false_accept_rate: Rate | None = Field(
+        description="The share of `accepted` that the person found wrong."
+    )
+    false_reject_rate: Rate | None = Field(
+        description="The share of `rejected` that the person found right."
+    )
     judge_accuracy: float | None = Field(
         None, description="The run's mean score before any review. The correction starts from it."
     )
     bias: Rate | None = Field(None, description="The judge's score minus the person's, on average.")
-    mean_error: float | None = Field(None, description="How far apart the two are, on average.")
+    mean_error: float | None = Field(
+        None, description="The mean distance between the judge's score and the person's."
+    )
     corrected_accuracy: Rate | None
 
 
@@ -107,8 +119,8 @@ class Effort(Record):
     tokens: float
     code_errors: float
     seconds: float = Field(description="The mean latency.")
-    median_seconds: float = Field(description="To within 5%.")
-    p95_seconds: float = Field(description="To within 5%.")
+    median_seconds: float = Field(description="Latency, accurate to within 5%.")
+    p95_seconds: float = Field(description="Latency, accurate to within 5%.")
 
 
 class _Heading(Record):
@@ -124,29 +136,32 @@ class GateReport(Record):
     """How a run compares with the one that it is run `against`."""
 
     outcome: Literal["open", Finding] = Field(
-        description="Whether it is worse by more than `max_drop`. `not_shown`: the run has "
+        description="Whether the run is worse by more than `max_drop`. `not_shown`: the run has "
         "finished, and neither could be shown."
     )
     incomplete: bool = Field(False, description=INCOMPLETE)
     unsettled: Literal["pass", "fail"] = Field("pass", description="The run's setting.")
-    problems: int = Field(description="How many the outcome rests on.")
-    difference: float | None = Field(description="This run minus the baseline, on those.")
+    problems: int = Field(description="How many problems the outcome rests on.")
+    difference: float | None = Field(description="This run minus the baseline, on those problems.")
     conclusion: str
 
 
 class Summary(Score, _Heading):
     """A run: its state, its score and all that is needed to repeat it."""
 
-    calls_in_batches: int = Field(0, description="Those that wait at a provider's batch API.")
+    calls_in_batches: int = Field(0, description="Calls that wait at a provider's batch API.")
     in_flight: int = Field(description="Attempts that are with the workers now.")
     created_at: datetime
     finished_at: datetime | None
     clusters: int | None = Field(
-        None, description="Of problems. Copies or translations of one problem count as one."
+        None,
+        description="How many distinct problems there are. Copies and translations count as one.",
     )
     partial_credit: bool = Field(False, description="Some attempt scored between 0 and 1.")
     rerun_interval: Interval | None = Field(
-        None, description="95%, for endless repeats of these same problems. It needs repeats."
+        None,
+        description="A 95% interval for the accuracy of endless repeats of these same problems. "
+        "Null without repeats.",
     )
     rerun_error: float | None = Field(
         None, description="The standard deviation of `accuracy` over reruns on these problems."
@@ -158,7 +173,7 @@ class Summary(Score, _Heading):
     by_subject: dict[str, Score]
     by_level: dict[str, Score]
     by_subject_and_level: dict[str, dict[str, Score]]
-    losses: dict[Loss, int] = Field(description="Each attempt that did not score, counted once.")
+    losses: dict[Loss, int] = Field(description="Why attempts did not score. Each is counted once.")
     endings: dict[Ending, int] = Field(description="Why the chats ended.")
     approximate: int
     reviewed: int = Field(description="Attempts that a person gave a verdict on.")
@@ -168,14 +183,19 @@ class Summary(Score, _Heading):
     usage: Usage
     judge_usage: Usage
     judge_controls: Controls | None = Field(
-        None, description="How the judge model did on control pairs, if the run has needed it."
+        None,
+        description="How the judge model did on its controls, which are responses with known "
+        "verdicts. Null if the run has not needed the model.",
     )
     effort: Effort | None
     settings: RunSettings
     source: str | None = Field(None, description="The name of its file or data set.")
     problems_hash: str
-    provenance: list[Provenance] = Field(description="One for each way attempts were made.")
-    version: str = Field(description="Of the Tripos that made the run.")
+    provenance: list[Provenance] = Field(
+        description="Each combination of prompts, sandbox, versions and served model that made "
+        "attempts."
+    )
+    version: str = Field(description="The version of Tripos that made the run.")
 
     def metrics(self) -> dict[str, float]:
         """The figures as plain numbers, such as `accuracy`, `pass_at_8` and `subject/Algebra`.

@@ -13,20 +13,24 @@ class Usage(Record):
 
     prompt_tokens: int = 0
     cached_tokens: int = Field(0, description="The part of `prompt_tokens` read from a cache.")
-    cache_write_tokens: int = Field(0, description="The part that was written to a cache.")
+    cache_write_tokens: int = Field(
+        0, description="The part of `prompt_tokens` written to a cache."
+    )
     completion_tokens: int = 0
     reasoning_tokens: int = Field(0, description="The part of `completion_tokens` spent thinking.")
     estimated_tokens: int = Field(
-        0, description="The part of all the tokens that no server reported, and is an estimate."
+        0, description="How many of the tokens are an estimate, because the server reported none."
     )
     cost: float | None = Field(None, description="Null when no prices are known.")
     calls: int = Field(0, description="Model calls that began to answer.")
-    unmetered_calls: int = Field(0, description="Those for which the server reported no usage.")
-    redrawn: int = Field(0, description="Those whose reply was of no use, and was drawn again.")
-    reasoning_only: int = Field(0, description="Those whose finished reply held only reasoning.")
+    unmetered_calls: int = Field(0, description="Calls for which the server reported no usage.")
+    redrawn: int = Field(
+        0, description="Calls whose reply could not be used, and was asked for again."
+    )
+    reasoning_only: int = Field(0, description="Calls whose finished reply held only reasoning.")
     executions: int = 0
     code_errors: int = 0
-    code_timeouts: int = Field(0, description="Those of `code_errors` that ran out of time.")
+    code_timeouts: int = Field(0, description="The part of `code_errors` that ran out of time.")
     seconds: float = 0.0
     by_model: dict[str, "Usage"] = Field(
         default_factory=dict, description="Each model's share, if the solver asked more than one."

@@ -36,8 +36,8 @@ _MERGED_BY_KEY = ("tags", "prompts", "extra_body")
 _NOT_OF_A_RUN = ("problems_hash", "origin")
 _SHOWN_FAULTS = 20
 _OPERATORS = (
-    "this is the operator's to set, with a flag or in the config list, where each model can have "
-    "its own"
+    "a suite cannot hold this setting, which is the operator's; give it as a flag, or for each "
+    "model in the config list"
 )
 _ELSEWHERE = {
     **dict.fromkeys((*Operator.model_fields, *spellings(Operator)), _OPERATORS),
@@ -73,13 +73,15 @@ class _WithProblems(SuiteSettings):
     problems: list[Problem] | None = Field(None, min_length=1, max_length=limits.MAX_PROBLEMS)
     dataset: Word | None = None
     source: Name | None = Field(
-        None, description="What to call the `problems` or, without them, a built-in data set."
+        None, description="The name of a built-in data set or, with `problems`, what to call them."
     )
     doubts: Doubts = Field(default_factory=list)
     origin: Origin | None = Field(
         None, description="Only for the suite's record of its settings. The server reads nothing."
     )
-    problems_hash: Word | None = Field(None, description="Other problems than these are refused.")
+    problems_hash: Word | None = Field(
+        None, description="If given, the suite is refused unless its problems have this hash."
+    )
 
 
 class SuiteBenchmark(_WithProblems):
@@ -112,7 +114,9 @@ class SuiteRequest(Budget):
     """A cell takes `defaults`, then its model's settings, its benchmark's and its own, each over
     the last. The budgets at this level cover all cells together."""
 
-    name: NewName = Field("suite", description="Under a name in use, that suite is carried on.")
+    name: NewName = Field(
+        "suite", description="If a suite already has this name, that suite is continued."
+    )
     defaults: SuiteSettings = Field(default_factory=SuiteSettings)
     models: list[SuiteModel] = Field(min_length=1, max_length=MAX_CELLS)
     benchmarks: list[SuiteBenchmark] = Field(min_length=1, max_length=MAX_CELLS)
@@ -120,7 +124,7 @@ class SuiteRequest(Budget):
     errata: list[Erratum] = Field(
         default_factory=list,
         max_length=limits.MAX_PROBLEMS,
-        description="Errata to import. Like any others, they apply to every run.",
+        description="Errata to import. Like all errata, they apply to every run.",
     )
 
     @field_validator("models", "benchmarks", mode="before")
@@ -212,7 +216,7 @@ class SuiteState(Budget):
     created_at: datetime
     counts: Counts
     in_flight: int
-    usage: Usage = Field(description="The solvers' and the judges' together.")
+    usage: Usage = Field(description="The usage of the solvers and the judges together.")
     cells: list[CellState]
 
     @property
@@ -224,17 +228,21 @@ class Suite(Table, SuiteState):
     """A suite's state, and its table."""
 
     changes: list[str] = Field(
-        default_factory=list, description="On submitting it: how it differs from what was stored."
+        default_factory=list,
+        description="In the reply to a submission: how the suite differs from what was stored.",
     )
 
 
 class PlannedCell(Record):
     row: str
     column: str
-    run: str | None = Field(description="The name of the stored run that it would start from.")
+    run: str | None = Field(
+        description="The name of the stored run that the cell would start from."
+    )
     action: Literal["create", "copy", "resume", "extend", "rejudge", "keep", "hold"] = Field(
-        description="`copy`: a new run, with the responses of one that it may not change. `keep`: "
-        "it is finished. `hold`: another model is now served under its name."
+        description="`copy`: a new run starts from a copy of a stored run's responses. `keep`: "
+        "the cell's run is finished. `hold`: the cell waits, because another model is now served "
+        "under its model's name."
     )
     problems: int
     attempts: int
@@ -317,7 +325,7 @@ def _unknown(key: str, above: Sequence[str | int], more_keys: Sequence[str]) -> 
     if not above and key in SuiteSettings.model_fields and key != "model":
         return "a setting of the runs belongs under `defaults`"
     if key in DATA_KEYS:
-        return "this belongs to a benchmark"
+        return "this key belongs in a benchmark's entry"
     known = [*(SuiteBenchmark if above else SuiteRequest).model_fields, *more_keys]
     close = [name for name in get_close_matches(key, known, 1) if name != key]
     return "there is no such key" + (f"; did you mean `{close[0]}`?" if close else "")

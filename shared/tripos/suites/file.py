@@ -259,7 +259,7 @@ class _SuiteReader:
         if isinstance(value, dict) and value.keys() == {"text"}:
             return _text(value["text"])
         if not isinstance(value, str) or "\n" in value:
-            raise InputError("it is a file's path, or else {text: ...}")
+            raise InputError("give a file's path, or the text itself as {text: ...}")
         return read_text(self._file(value), self._warn)
 
     def _template(self, value: Any) -> str:
@@ -270,7 +270,7 @@ class _SuiteReader:
 
     def _prompts(self, value: Any) -> dict[str, str]:
         if not isinstance(value, dict):
-            raise InputError("it looks like {system: FILE}")
+            raise InputError("it should look like {system: FILE}")
         return {name: self._passage(each) for name, each in value.items()}
 
     def _shots(self, value: Any) -> Any:
@@ -315,7 +315,7 @@ def _text(value: Any) -> str:
 
 def _fields(value: Any) -> dict[str, str]:
     if not isinstance(value, dict) or not all(isinstance(each, str) for each in value.values()):
-        raise InputError("it looks like {answer: gold}")
+        raise InputError("it should look like {answer: gold}")
     return value
 
 

@@ -29,8 +29,8 @@ def prices(given: str | Sequence[Any]) -> dict[str, float]:
         return dict(zip(names, amounts, strict=True))
     except (TypeError, ValueError):
         raise InputError(
-            "--prices is two prices per million tokens, such as 2.5,10, and then those of a "
-            f"cache if you like, not {given!r}."
+            f"--prices is two prices per million tokens, such as 2.5,10, not {given!r}. The "
+            "prices of reading and of writing a cache may follow."
         ) from None
 
 

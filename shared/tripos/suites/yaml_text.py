@@ -55,7 +55,7 @@ def read(path: Path, warn: Warn | None) -> tuple[Any, dict[str, int]]:
         problem = ", ".join(filter(None, [error.context, error.problem]))
         hint = " Indent with spaces, not tabs." * ("'\\t'" in problem)
         hint += " Put quotes around a value that holds { or }." * ("flow mapping" in problem)
-        hint += " The file has no-break spaces: type plain ones." * ("\xa0" in text)
+        hint += " The file has no-break spaces: replace them with plain spaces." * ("\xa0" in text)
         raise InputError(f"{where}: this is not YAML: {problem}.{hint}") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"{path} is not YAML: {str(error).splitlines()[0]}.") from None

@@ -16,7 +16,10 @@ from tripos.schema.errors import InputError, TriposError
 
 async def serve(settings: Settings, host: str, port: int) -> None:
     if settings.redis_url is None:
-        raise InputError("The API alone needs TRIPOS_REDIS_URL. `tripos serve` needs none.")
+        raise InputError(
+            "To run the API without workers of its own, set TRIPOS_REDIS_URL. To run it without "
+            "Redis, use `tripos serve`."
+        )
     async with open_broker(settings) as broker:
         app = create_app(settings, broker, host=host)
         pages.prepare()

@@ -29,7 +29,7 @@ _TOO_LARGE = "The answer is too long, too deeply nested or too large to work out
 _DOUBTS = {
     Sureness.LIKELY: "is only the likeliest answer in the response, and differs from",
     Sureness.QUESTIONED: "is called into question by the response itself, though it agrees with",
-    Sureness.GUESSED: "may not be the response's answer, and so cannot be set beside",
+    Sureness.GUESSED: "may not be the response's answer, so it is not compared with",
 }
 
 

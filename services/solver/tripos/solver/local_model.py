@@ -43,7 +43,7 @@ def serve(
         )
     say(f"Starting {repository} on this machine. The first time, it is downloaded.")
     if name == "local":
-        say("So small a model only shows the machinery: expect most of its answers to be wrong.")
+        say("This tiny model only shows that Tripos works: expect most of its answers to be wrong.")
 
     port = _free_port()
     with tempfile.TemporaryFile() as log:

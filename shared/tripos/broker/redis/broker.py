@@ -174,5 +174,8 @@ def _decode(text: bytes) -> Result | None:
     try:
         return Result.model_validate_json(text)
     except ValidationError:
-        log.error("a result cannot be read, and is dropped; are all of the same version?")
+        log.error(
+            "a result cannot be read, and is dropped; do the API and all workers have the same "
+            "version of Tripos?"
+        )
         return None

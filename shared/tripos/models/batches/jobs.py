@@ -8,8 +8,8 @@ from tripos.schema.batches import Deferred
 from tripos.schema.jobs import BatchJob, Blocked, Failed, Job, Outcome, SolveJob
 
 _ASKS_OTHER_THINGS = (
-    "When the solver was run again with its batch's replies, it asked other things than before. "
-    "With --batch, a solver must make the same requests each time that it is run."
+    "The solver made different requests when it was run again with the replies of its batch. With "
+    "--batch, a solver must make the same requests each time that it is run."
 )
 
 

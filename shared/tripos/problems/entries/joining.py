@@ -88,8 +88,8 @@ def _keys(problems: list[Entry], ids: set[str], reading: Reading) -> list[str]:
     for numbers in [keys] if has_ids else positions:
         if len(stems) == 1 and set(found := [min(stems) + each for each in numbers]) == ids:
             reading.warn(
-                f"the responses are matched to the problems by their numbers, so {found[0]!r} is "
-                f"{problems[0].where}"
+                "the responses are matched to the problems by their numbers, so the response "
+                f"{found[0]!r} goes with {problems[0].where}"
             )
             return found
     if not has_ids and keys and keys[-1] not in ids:

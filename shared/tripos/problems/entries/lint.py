@@ -33,7 +33,10 @@ def lint(entry: Entry, reading: Reading, *, is_asked: bool) -> None:
     """`is_asked` is whether a model will be given the problem."""
     answer = entry.answer or ""
     if answer[:1] == "(" and re.fullmatch(r"\(\d+(?:\.\d+)?\)", answer):
-        entry.doubts["brackets"] = f"the answer {answer} is not read as negative, as in accounts"
+        entry.doubts["brackets"] = (
+            f"the answer {answer} is not read as negative; if the brackets mean a minus sign, as "
+            "in accounts, write the sign"
+        )
     for name in entry.metadata:
         if len(reading.unused) < _MOST_COLUMNS_NOTED:
             reading.unused[name] = None
@@ -109,7 +112,7 @@ def _advice(name: str, value: object, entry: Entry) -> str:
     if _MAY_TELL.search(words):
         return ""
     if _OPTIONS.search(words) and isinstance(value, list | dict):
-        return f"; if it should, add --field options={name}"
+        return f"; to show it, add --field options={name}"
     if _CONTEXT.search(words) and not _holds_answer(value, entry):
-        return f"; if it should, add --field context={name}"
+        return f"; to show it, add --field context={name}"
     return ""

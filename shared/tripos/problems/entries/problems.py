@@ -298,7 +298,7 @@ class _Store:
                 times = "once" if least == 1 else f"{least} times"
                 self.reading.warn(f"{said}; each is solved {times}, unless -r says otherwise")
             elif not self.found.imported:
-                self.reading.warn(f"{said}, and are scored as such")
+                self.reading.warn(f"{said}, and are scored as repeats")
 
     def _problems(self, has_responses: bool) -> Iterator[Problem]:
         self.db.execute(

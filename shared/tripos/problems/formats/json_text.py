@@ -216,7 +216,7 @@ class _Window:
 
 def _explain(error: Exception, line: int, *, placed: bool = False) -> str:
     if not isinstance(error, json.JSONDecodeError):
-        return "this JSON is nested too deeply, or has a number beyond all bounds"
+        return "this JSON is nested too deeply, or has a number that is too long to read"
     place = f"column {error.colno}"
     if placed or error.lineno > 1:
         place = f"line {line + error.lineno - 1}, {place}"

@@ -23,8 +23,8 @@ def _rewrite(row: Row, reading: Reading) -> Cells | None:
     if own != kept:
         if not chosen:
             reading.warn(
-                f"{row.where}: the harness's verdicts are those of the filter `{kept}`; for this "
-                f"one's, add --field verdict={own}",
+                f"{row.where}: the harness's verdicts are those of the filter `{kept}`; to use "
+                f"those of the filter `{own}`, add --field verdict={own}",
                 once=f"filter {own}",
             )
         return None

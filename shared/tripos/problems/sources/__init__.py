@@ -88,7 +88,7 @@ class Source:
         lacking = next((p for p in self.problems if metadata.IMAGES_LEFT_OUT in p.metadata), None)
         if lacking and not is_recorded and not values.get("no_images"):
             raise InputError(
-                f"{self.name}, problem {lacking.id}: its pictures cannot be had. To solve the "
+                f"{self.name}, problem {lacking.id}: its pictures are not available. To solve the "
                 "problems without pictures, add --no-images (`no_images`)."
             )
         usual = {**self._usual, **({"repeat": found.repeat} if found.repeat > 1 else {})}
@@ -233,7 +233,10 @@ def _reading(
     if benchmark is None:
         return Reading(fields, split, warn, encoding=encoding, settings=settings)
     if not set(fields or ()) <= set(OF_RESPONSES) or split not in (None, "test"):
-        raise InputError(f"{source} has its own fields and one split; for others, use hf:")
+        raise InputError(
+            f"{source} has its own fields and one split; to choose others, give its data set as "
+            "hf:ORG/NAME"
+        )
     reading = Reading(
         {**benchmark.layout, **(fields or {})},
         benchmark.split,

@@ -22,7 +22,8 @@ def read_benchmark(name: str, benchmark: Benchmark, reading: Reading) -> Iterato
         yield from _only(rows, benchmark, reading) if benchmark.ids else rows
     except InputError as error:
         advice = (
-            "To use a local copy of MATH, write the 17 with `tripos clone MATH --from PATH`."
+            "To use a local copy of MATH, write these 17 problems to a file with `tripos clone "
+            "MATH --from PATH`."
             if name == "math-17"
             else "To use a local copy, give its file or folder in place of the name."
         )

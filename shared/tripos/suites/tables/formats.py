@@ -149,7 +149,9 @@ def _notes(table: Table, best: str, flag: str) -> Iterator[str]:
     if table.metric.endswith("@k"):
         yield f"k is each run's number of repeats: {'; '.join(_ks(table))}."
     if len(table.rows) > 1:
-        yield f"{best}: the best, or not to be told from it by a paired test (Holm-corrected)."
+        yield (
+            f"{best}: the best, or not significantly below the best (paired test, Holm-corrected)."
+        )
     yield from notes.method(table)
     yield from (f"{flag} {text}" for text in notes.flagged(table))
     yield from (f"Warning: {text}" for text in table.warnings)

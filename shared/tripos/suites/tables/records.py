@@ -10,8 +10,9 @@ from tripos.schema.fields import Record
 from tripos.schema.summary import Counts, Interval, RunStatus
 
 _TIED = (
-    "The best of its column, or not to be told from it by a paired test, with every attempt that "
-    "has no score counted as wrong. An unfinished figure is never marked."
+    "Whether this is the best of its column, or not significantly below the best by a paired "
+    "test. The test counts every attempt with no score as wrong. Never true while a run is "
+    "unfinished."
 )
 
 
@@ -27,8 +28,8 @@ class Metric(NamedTuple):
             return cls("accuracy")
         if not (match := re.fullmatch(r"(pass|maj)@(k|[1-9][0-9]{0,3})", word)):
             raise InputError(
-                "The metric is accuracy, pass@N or maj@N, as in pass@8, or else pass@k or maj@k "
-                f"for each run's own repeats, not {text[:40]!r}."
+                f"{text[:40]!r} is not a metric. Give accuracy, or pass@N or maj@N, as in pass@8. "
+                "To use each run's own number of repeats, give pass@k or maj@k."
             )
         return cls(
             "pass" if match[1] == "pass" else "maj", None if match[2] == "k" else int(match[2])
@@ -45,21 +46,27 @@ class Cell(Record):
     name: str | None = None
     status: RunStatus | Literal["missing"] = "missing"
     accuracy: float | None = None
-    score: float | None = Field(None, description="By the table's `metric`.")
-    interval: Interval | None = Field(None, description="95%, of `score`.")
+    score: float | None = Field(None, description="The cell's value of the table's `metric`.")
+    interval: Interval | None = Field(None, description="A 95% interval for `score`.")
     k: int | None = None
     best: bool = Field(False, description=_TIED)
-    p_value: float | None = Field(None, description="Against the best, after the correction.")
+    p_value: float | None = Field(
+        None, description="From the paired test against the best, after Holm's correction."
+    )
     problems: int = 0
     repeat: int | None = None
-    sampling: str | None = Field(None, description="In words. Null if it is not known.")
+    sampling: str | None = Field(
+        None, description="The sampling settings in words, or null if they are not known."
+    )
     cut_off: float | None = Field(
         None, description="The share of replies that ended at the token limit, if it is known."
     )
     counts: Counts = Field(default_factory=Counts)
-    tokens: int = Field(0, description="The solver's and the judge's, in and out.")
+    tokens: int = Field(0, description="The solver's and the judge's tokens, in and out.")
     cost: float | None = None
-    attempt_tokens: float | None = Field(None, description="The solver's, for one attempt.")
+    attempt_tokens: float | None = Field(
+        None, description="The solver's tokens for one attempt, on average."
+    )
     attempt_cost: float | None = None
     notes: list[str] = Field(default_factory=list, description="Why the figure is not final.")
 
@@ -67,8 +74,12 @@ class Cell(Record):
 class TableRow(Record):
     label: str
     model: str | None = None
-    tags: dict[str, str] = Field(default_factory=dict, description="Those that all its runs have.")
-    mean: float | None = Field(None, description="Of its scores; null unless it has every one.")
+    tags: dict[str, str] = Field(
+        default_factory=dict, description="The tags that all of the row's runs have."
+    )
+    mean: float | None = Field(
+        None, description="The mean of the row's scores, or null if any is missing."
+    )
     interval: Interval | None = None
     best: bool = Field(False, description=_TIED)
     p_value: float | None = None

@@ -59,7 +59,7 @@ class Database:
         if self.read_only:
             raise InputError(
                 f"The database {self._name} is read-only, so its runs can be looked at and not "
-                "changed. Copy its folder, or set TRIPOS_HOME to another."
+                "changed. Copy its folder, or set TRIPOS_HOME to a folder that you can write to."
             )
         with self._writing, self._transaction(writes=True) as db:
             yield db

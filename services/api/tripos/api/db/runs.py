@@ -188,8 +188,14 @@ def _over_budget(run: Run) -> str | None:
     if money is not None and spent.cost is not None and spent.cost >= money:
         return f"The budget of {money:g} is reached ({spent.cost:.4g} spent). Raise it to go on."
     if spent.calls and not used:
-        return "The budget cannot be kept: the model's server reports no tokens. Lift it to go on."
+        return (
+            "The budget cannot be kept: the model's server reports no tokens. Remove the budget "
+            "to go on."
+        )
     unpriced = spent.calls and spent.cost is None and run.settings.prices is None
     if money is not None and (unpriced or any(u.cost is None for u in spent.by_model.values())):
-        return "The money budget cannot be kept without prices. Give prices, or lift it, to go on."
+        return (
+            "The money budget cannot be kept without prices. To go on, give prices or remove the "
+            "budget."
+        )
     return None

@@ -110,7 +110,10 @@ def _over_budget(suite: StoredSuite, used: Usage, run: Run) -> str | None:
         limit = f"{suite.cost_budget:g}, is reached ({used.cost:.4g} spent)"
         return f"{budget}, {limit}. Raise it to go on."
     if own.calls and not own.prompt_tokens + own.completion_tokens:
-        return f"{budget} cannot be kept: this model's server reports no tokens. Lift it to go on."
+        return (
+            f"{budget} cannot be kept: this model's server reports no tokens. Remove the budget "
+            "to go on."
+        )
     if suite.cost_budget and own.calls and own.cost is None and run.settings.prices is None:
         return f"{budget} cannot be kept without this model's `prices`. Give them to go on."
     if suite.cost_budget and any(share.cost is None for share in own.by_model.values()):

@@ -32,7 +32,10 @@ def draw(db: sa.Connection, run: Run, request: AuditRequest, replaces: str | Non
     present = f"{run.audit.size}-{run.audit.seed}" if run.audit else "none"
     if replaces not in (None, present):
         what = f"of {run.audit.size:,} with seed {run.audit.seed}" if run.audit else "of its own"
-        raise Conflict(f"Someone has meanwhile drawn an audit {what}, which was left as it is.")
+        raise Conflict(
+            f"Someone has meanwhile drawn an audit {what}. That audit was kept, and yours was not "
+            "drawn."
+        )
     mine = _a.run == run.id
     again = sa.exists().where(mine, _a.stage.in_(["solved", "judging"]), _a.regraded)
     if db.scalar(sa.select(again)):

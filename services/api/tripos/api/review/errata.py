@@ -27,14 +27,15 @@ def add(db: sa.Connection, run: Run, correction: Correction, owner: Owner) -> Er
     digest, problem, key, lacks_pictures = row
     if digest is None:
         raise InputError(
-            f"Problem {correction.problem_id} has no text by which other runs would know it. "
-            "Correct its file, and run that again."
+            f"Problem {correction.problem_id} has no text, so an erratum cannot identify it in "
+            "other runs. Correct the problem in its file, and run the file again."
         )
     known = db.scalar(sa.select(_e.erratum).where(_e.digest == digest))
     if lacks_pictures and known and known["problem_id"] != correction.problem_id:
         raise InputError(
             f"Without its pictures, problem {correction.problem_id} looks like problem "
-            f"{known['problem_id']}, which has an erratum. Correct its file, and run that again."
+            f"{known['problem_id']}, which has an erratum. Correct the problem in its file, and "
+            "run the file again."
         )
     was = AnswerKey(**key).reference
     erratum = Erratum(**dict(correction), id=digest, source=run.source, problem=problem, was=was)
@@ -50,8 +51,8 @@ def take_up(db: sa.Connection, given: Sequence[Erratum], owner: Owner) -> Errata
             new.append(known.setdefault(erratum.id, erratum))
         elif not erratum.does_as(known[erratum.id]):
             raise Conflict(
-                f"Problem {erratum.problem_id} already has another erratum. To take this one, "
-                f"first run `tripos errata remove {erratum.id}`."
+                f"Problem {erratum.problem_id} already has another erratum. To import the new "
+                f"one, first run `tripos errata remove {erratum.id}`."
             )
     if new:
         rows = [{"digest": each.id, "erratum": each.model_dump(mode="json")} for each in new]

@@ -42,7 +42,9 @@ def decide(db: sa.Connection, run: Run, attempt: int, request: ReviewRequest) ->
     if (row.blind_score if blind else row.score) is not None and not request.overwrite:
         note = f", with the note “{row.note[:200]}”" if row.note else ""
         verdict = "" if blind else f" as {decision_of(row.score)}{note}"
-        raise Conflict(f"Someone has already decided this attempt{verdict}. Yours was not stored.")
+        raise Conflict(
+            f"Someone has already decided this attempt{verdict}. Your decision was not stored."
+        )
 
     values = {"decision": decision, "score": request.credit, "note": request.note}
     values |= {"at": time.time(), "same_answer": request.same_answer}
@@ -151,7 +153,9 @@ def _find(db: sa.Connection, run: Run, attempt: int) -> _Row:
 
 def _is_blind(db: sa.Connection, run: Run, row: _Row, request: ReviewRequest) -> bool:
     if request.blind and row.drawn is None:
-        raise Conflict(f"Attempt {row.id} is not in the audit's sample. Yours was not stored.")
+        raise Conflict(
+            f"Attempt {row.id} is not in the audit's sample. Your decision was not stored."
+        )
     if request.blind is not None or row.drawn is None or request.same_answer:
         return bool(request.blind)
     # A doubtful case that is decided out of its turn has come from the review queue.

@@ -59,7 +59,7 @@ class Access:
                 return _refuse(
                     403,
                     "Without TRIPOS_API_KEY, Tripos answers only the user who started it, and not "
-                    "through a proxy. To share it, start it with TRIPOS_API_KEY set.",
+                    "through a proxy. To share the server, start it with TRIPOS_API_KEY set.",
                 )
             return self._if_foreign(request)
         scheme, _, token = request.headers.get("authorization", "").partition(" ")

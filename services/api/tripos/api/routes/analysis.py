@@ -41,7 +41,7 @@ def get_token_curve(
     api: Api,
     tokens: Annotated[
         list[Annotated[int, Field(ge=0)]] | None,
-        Query(max_length=200, description="The limits to try. By default, round ones."),
+        Query(max_length=200, description="The token limits to try. By default, round numbers."),
     ] = None,
 ) -> TokenCurve:
     """What the accuracy would have been at each smaller limit on a reply's tokens."""

@@ -25,7 +25,11 @@ class Resumption(Budget):
 
 
 _OnlyFailed = Annotated[
-    bool, Query(description="A paused or cancelled run does no other attempts, and stops again.")
+    bool,
+    Query(
+        description="If the run is paused or cancelled, retry only its failed attempts, and then "
+        "stop it again."
+    ),
 ]
 
 
@@ -37,15 +41,16 @@ async def pause_run(run: RunRef, api: Api) -> Summary:
 
 @router.post("/cancel")
 async def cancel_run(run: RunRef, api: Api) -> Summary:
-    """As pausing, but marks the run as given up. Nothing stored is lost. Its batches are
-    cancelled too, and `in_flight` counts their calls until that is done."""
+    """Stop the run as pausing does, and mark it as cancelled. Nothing stored is lost. Its
+    batches at a provider are cancelled too, and `in_flight` counts their calls until that is
+    done."""
     return await api.change(run, lambda db, found: control.cancel(db, found, api.store.owner))
 
 
 @router.post("/resume")
 async def resume_run(run: RunRef, api: Api, budget: Resumption | None = None) -> Summary:
-    """Go on with a paused or cancelled run. A budget or prices in the body replace the run's,
-    and null lifts them."""
+    """Go on with a paused or cancelled run. A budget or prices in the body replace the run's
+    own. Send null to remove them."""
 
     moved = await served.vouched_for(api, run)
 
@@ -73,8 +78,8 @@ async def retry_run(run: RunRef, api: Api, only_failed: _OnlyFailed = False) -> 
 
 @router.post("/rejudge")
 async def rejudge_run(run: RunRef, api: Api, judging: Judging | None = None) -> Summary:
-    """Judge the stored responses again, by the run's own judge if there is no body. Earlier
-    verdicts and reviews are kept, and nothing is solved."""
+    """Grade the stored responses again. With no body, the run keeps its settings for judging.
+    Earlier verdicts and reviews are kept, and nothing is solved again."""
     status = await api.status() or Status(workers=[], queues={})
 
     def rejudge(db: sa.Connection, found: Run) -> None:

@@ -18,10 +18,11 @@ router = APIRouter(prefix="/v1", tags=["errata"])
 
 @router.get("/errata")
 def list_errata(
-    api: Api, run: Annotated[str | None, Query(description="Only those that apply to it.")] = None
+    api: Api,
+    run: Annotated[str | None, Query(description="Only the errata that apply to this run.")] = None,
 ) -> Errata:
-    """The errata, in the form that `POST /v1/errata` takes. With a `run`, the ids of their
-    problems are that run's."""
+    """The errata, in the form that `POST /v1/errata` takes. With `run`, each `problem_id` is the
+    problem's id in that run."""
     with api.store.read() as db:
         if run is None:
             return Errata(errata=stored.every(db))
@@ -40,7 +41,8 @@ async def add_erratum(run: RunRef, correction: Correction, api: Api, http: Reque
 
 @router.post("/errata")
 async def import_errata(given: Errata, api: Api, http: Request) -> ErrataChange:
-    """Take up another server's errata. If one contradicts an erratum here, the answer is 409."""
+    """Import errata that another server listed. If one of them contradicts an erratum on this
+    server, the answer is 409."""
     return await _change(api, http, lambda db: errata.take_up(db, given.errata, api.store.owner))
 
 
@@ -48,7 +50,7 @@ async def import_errata(given: Errata, api: Api, http: Request) -> ErrataChange:
 async def remove_erratum(
     id: Annotated[str, Path(description="The erratum's id.")], api: Api, http: Request
 ) -> ErrataChange:
-    """Go back to the benchmark's own problem, in every run."""
+    """Undo an erratum. Every run goes back to the benchmark's own problem."""
     return await _change(api, http, lambda db: errata.remove(db, id, api.store.owner))
 
 

@@ -39,12 +39,12 @@ _OF_PROBLEM = {"problem", "subject", "level", "metadata"}
 class Export(AttemptQuery):
     format: ExportFormat = Field(
         "jsonl",
-        description="`labels`: the reviewed attempts, as a labelled file for a judge. `chat`: the "
-        "correct, distinct and uncut transcripts, as training data. `problems`: a problem file. "
-        "`inspect`: a JSON log for Inspect AI.",
+        description="`labels`: the attempts that a person reviewed, for testing a judge. `chat`: "
+        "training data, made of the correct transcripts that were not cut off, without "
+        "duplicates. `problems`: a file of problems. `inspect`: a JSON log for Inspect AI.",
     )
     per_problem: int | None = Field(
-        None, ge=1, le=limits.MAX_REPEAT, description="At most so many attempts of each problem."
+        None, ge=1, le=limits.MAX_REPEAT, description="At most this many attempts of each problem."
     )
 
 
@@ -61,7 +61,7 @@ def export_run(run: RunRef, wanted: Annotated[Export, Query()], api: Api) -> Str
     if kind == "inspect":
         return _inspect_log(summary, wanted, api)
     if wanted.only == "to_audit" and (kind in ("chat", "problems") or wanted.per_problem):
-        raise InputError("An audit's sample is exported whole, as `jsonl` or `csv`.")
+        raise InputError("An audit's sample can only be exported whole, as `jsonl` or `csv`.")
     if kind == "labels":
         wanted.only = wanted.only or "reviewed"
     if kind == "chat":
@@ -92,7 +92,9 @@ def export_run(run: RunRef, wanted: Annotated[Export, Query()], api: Api) -> Str
 
 def _inspect_log(summary: Summary, wanted: Export, api: Api) -> StreamingResponse:
     if wanted.model_dump(exclude={"format", "transcripts"}, exclude_defaults=True):
-        raise InputError("A log for Inspect holds the run's score, so it is exported whole.")
+        raise InputError(
+            "A log for Inspect holds the run's score, so it is exported whole. Remove the filters."
+        )
     attempts = api.store.iter_attempts(summary.id, wanted, wanted.transcripts)
     attempts = _with_past_thinking(api, summary, attempts)
     return StreamingResponse(

@@ -25,7 +25,7 @@ _PATTERNS = {
 _MEANINGS = {
     400: "The body cannot be read.",
     401: "The key is missing or wrong.",
-    403: "The `Host` or `Origin` header is foreign.",
+    403: "The `Host` or `Origin` header names another site.",
     404: "No such run or attempt.",
     409: "Not possible in the present state.",
     413: "The body is too large.",

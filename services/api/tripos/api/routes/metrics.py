@@ -63,9 +63,14 @@ class _Gauges:
         yield _gauge("queue_depth", "Entries waiting.", "queue", status.queues)
         by_role = {role: [w for w in status.workers if w.role == role] for role in get_args(Role)}
         yield _gauge("workers", "Workers.", "role", {r: len(ws) for r, ws in by_role.items()})
-        yield _gauge("slots", "Jobs that fit.", "role", {r: status.slots(r) for r in by_role})
+        yield _gauge(
+            "slots",
+            "Jobs that the workers can do at once.",
+            "role",
+            {r: status.slots(r) for r in by_role},
+        )
         busy = {role: sum(w.busy for w in workers) for role, workers in by_role.items()}
-        yield _gauge("busy_slots", "Jobs in hand.", "role", busy)
+        yield _gauge("busy_slots", "Jobs that the workers are doing.", "role", busy)
 
 
 def _gauge(name: str, meaning: str, label: str, values: dict[str, int]) -> Metric:

@@ -23,7 +23,10 @@ _Decision = Annotated[
 ]
 _Replaces = Annotated[
     str | None,
-    Query(description="`none`, or `SIZE-SEED`. If the run's audit is another, the answer is 409."),
+    Query(
+        description="The audit that you expect the run to have now: `none`, or `SIZE-SEED` such "
+        "as `100-0`. If the run has another audit, the answer is 409."
+    ),
 ]
 
 
@@ -45,9 +48,10 @@ def undo_review(
     attempt: _AttemptId,
     api: Api,
     decision: _Decision = None,
-    keep_blind: Annotated[bool, Query(description="Leave it in the audit.")] = False,
+    keep_blind: Annotated[bool, Query(description="Keep the blind decision in the audit.")] = False,
 ) -> Attempt:
-    """Go back to what was there before a `decision`, or else to the judge's verdict."""
+    """Undo a review. With `decision`, any review that the decision replaced comes back. Without
+    it, the judge's verdict counts again."""
     api.store.change(
         lambda db: reviews.undo(db, runs.find(db, run), attempt, decision, keep_blind=keep_blind)
     )
@@ -58,7 +62,8 @@ def undo_review(
 async def audit_run(
     run: RunRef, api: Api, audit: AuditRequest | None = None, replaces: _Replaces = None
 ) -> Summary:
-    """Draw the audit's sample, in place of any earlier one. List it with `only=to_audit`, and
-    review it in that order. Another size with the same seed keeps what is decided."""
+    """Draw the audit's sample, in place of any earlier sample. List its attempts with
+    `only=to_audit`, and review them in that order. If you change the size and keep the seed,
+    your decisions are kept."""
     request = audit or AuditRequest()
     return await api.change(run, lambda db, found: audits.draw(db, found, request, replaces))

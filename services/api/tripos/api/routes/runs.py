@@ -50,8 +50,8 @@ def get_run(run: RunRef, api: Api) -> Summary:
 async def follow_run(
     summary: Annotated[Summary, Depends(get_run)], api: Api
 ) -> AsyncIterator[ServerSentEvent]:
-    """Server-sent `summary` events, until the run is not running and has nothing in flight.
-    Each is whole, so after a break just connect again."""
+    """Server-sent `summary` events, until the run has stopped and has nothing in flight. Each
+    event is a whole summary, so if the connection breaks, just connect again."""
 
     def read() -> tuple[Summary, float]:
         started = time.thread_time()

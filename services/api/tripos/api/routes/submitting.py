@@ -57,9 +57,12 @@ async def submit_run(
     response: Response,
     idempotency_key: _Key = None,
 ) -> Summary:
-    """Start a run. The header `Tripos-Submission` says whether it was `created`, or is an earlier
-    one that was `resumed`, `extended` or `rejudged`. `Tripos-Changes`, which is percent-encoded,
-    says how it differs from the run that it starts from. An invalid batch is refused whole."""
+    """Start a run. If any problem or setting is invalid, nothing is run.
+
+    The header `Tripos-Submission` says whether the run was `created`, or is an earlier run that
+    was `resumed`, `extended` or `rejudged`. The header `Tripos-Changes`, which is
+    percent-encoded, says how the run differs from the earlier run that it starts from.
+    """
     status = await api.status() or Status(workers=[], queues={})
     batch = await asyncio.to_thread(
         batches.prepare, request, api.settings, status, _warner(response)

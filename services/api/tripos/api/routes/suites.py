@@ -46,9 +46,9 @@ _Request = Annotated[SuiteRequest, Body(openapi_examples={"suite": _EXAMPLE})]
 
 @router.post("", status_code=202)
 async def submit_suite(request: _Request, api: Api, http: Request, response: Response) -> Suite:
-    """Run every model on every benchmark. Each cell carries on the run that it already is, so the
-    same request resumes, and a longer one pays only for what is new. An invalid suite is refused
-    whole."""
+    """Run every model on every benchmark. A cell that already has a run continues that run. So
+    the same request resumes the suite, and a request with more cells pays only for what is new.
+    If any part of the suite is invalid, none of it is run."""
     batch, serving = await _prepare(api, request)
     await checks.check(api, (cell.batch for cell in batch.cells))
 
@@ -116,8 +116,8 @@ async def pause_suite(suite: SuiteRef, api: Api) -> SuiteState:
 async def resume_suite(
     suite: SuiteRef, api: Api, request: Request, budget: Budget | None = None
 ) -> SuiteState:
-    """Go on with every unfinished cell. A budget in the body replaces the suite's, and null lifts
-    it."""
+    """Go on with every unfinished cell. A budget in the body replaces the suite's own. Send null
+    to remove the budget."""
     owner = api.store.owner
     state = await _change(api, suite, lambda db, s: control.resume(db, s, budget, owner))
     await _renew_folders(request, state)

@@ -212,7 +212,7 @@ def _recorded_repeat(asked: int, problems: list[Problem]) -> int:
     most = max(len(problem.recorded) for problem in problems)
     if asked not in (1, most):
         raise InputError(
-            f"`repeat` is {asked}, but the recorded responses set it, and there are {most} to a "
-            "problem. Leave it out."
+            f"`repeat` is {asked}, but the number of recorded responses sets the repeats, and "
+            f"there are {most} to a problem. Leave `repeat` out."
         )
     return most

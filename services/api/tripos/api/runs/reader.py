@@ -115,7 +115,9 @@ class Store(Database):
     def settle(self, db: sa.Connection, run: Run) -> int:
         """Give a run that was read its present status and message. Gives its attempts in flight."""
         if is_abandoned := self.owner.abandoned(run):
-            run.pause("The process that ran it has stopped. Resume it to go on.")
+            run.pause(
+                "The process that was working on this run has stopped. Resume the run to go on."
+            )
         elif run.status == "running":
             run.message = self.waits.of(run) if self.owner.serves(run) else self.owner.awaited(run)
         waiting = requests.waiting(db, run) if run.status != "finished" or run.owner else None

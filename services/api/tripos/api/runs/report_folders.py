@@ -86,7 +86,7 @@ class ReportFolders:
             except NotFound:
                 continue
             except (OSError, TriposError) as error:
-                log.warning("The reports could not be renewed: %s", error, extra={"run": run})
+                log.warning("The reports could not be updated: %s", error, extra={"run": run})
 
     def _write(self, run: str) -> None:
         summary = self._store.summary(run)

@@ -240,7 +240,7 @@ class Dispatcher:
                 await self._store_only(left)
             await self._write(owner.leave)
         except TriposError as error:
-            log.error("Could not close in order: %s", error)
+            log.error("Could not shut down cleanly: %s", error)
 
     async def _store_only(self, deliveries: list[Delivery]) -> None:
         given = feed.TurnInput(Status(workers=[], queues={}), [each.result for each in deliveries])

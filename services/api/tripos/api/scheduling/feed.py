@@ -140,9 +140,9 @@ def why_unserved(status: Status, queue: Queue) -> str | None:
         return None
     offered = ", ".join(dict.fromkeys(model for worker in general for model in worker.models))
     return (
-        f"No endpoint is set for the model {queue.model!r} on any {queue.role} worker: give one "
-        "OPENAI_API_KEY for OpenAI, OPENAI_BASE_URL or --base-url for another server, or an entry "
-        "in OAI_CONFIG_LIST." + (f" They have {offered}." if offered else "")
+        f"No endpoint is set for the model {queue.model!r} on any {queue.role} worker: give a "
+        "worker OPENAI_API_KEY for OpenAI, OPENAI_BASE_URL or --base-url for another server, or "
+        "an entry in OAI_CONFIG_LIST." + (f" The workers have {offered}." if offered else "")
     )
 
 

@@ -83,12 +83,12 @@ class Owner:
         lease = f"{self.lease_seconds:g} s"
         if place == self._place and _is_suspended(int(pid)):
             return (
-                f"Waiting for process {pid}, which has this run and is suspended. Unless it is "
-                f"resumed, this one takes over within {lease}."
+                f"Waiting for process {pid}, which has this run and is suspended. Unless that "
+                f"process is resumed, this process takes over within {lease}."
             )
         return (
             f"Waiting for process {pid} on {place.split()[0]}, which is working on this run. This "
-            f"one takes over if that ends, or is silent for {lease}."
+            f"process takes over if that one ends, or is silent for {lease}."
         )
 
     def _would_take(self, run: Run) -> bool:

@@ -36,12 +36,14 @@ class Waits:
             latest = min(waits, key=lambda wait: wait.seconds)
             if latest.seconds >= _HELD_UP_SECONDS:
                 count = sum(wait.jobs for wait in waits)
-                calls = "Its one call has" if count == 1 else f"All its {count} calls have"
+                calls = (
+                    "The run's one call has" if count == 1 else f"All {count} calls of the run have"
+                )
                 return f"{calls} been waiting for {_span(latest.seconds)}. {latest.reason}"
         silence = time.monotonic() - self.heard_at.get(run.id, time.monotonic())
         if silence >= _SILENT_SECONDS and run.id not in self.in_batches:
             awaited = "a reply" if held or any(w.stock for w in status.workers) else "a free slot"
-            return f"It has been waiting for {awaited} for {_span(silence)}."
+            return f"The run has been waiting for {awaited} for {_span(silence)}."
         return None
 
 

@@ -20,7 +20,9 @@ _TOO_FEW = 5
 def conclusion(evidence: Evidence, margin: float | None) -> str:
     sentences = [_difference(evidence)]
     if unknown := _open(evidence.both):
-        sentences.append(f"That allows for any score of the attempts with none: {unknown}.")
+        sentences.append(
+            f"The interval allows for any score of the attempts that have none: {unknown}."
+        )
     if margin is not None:
         finding = {"worse": "is", "not_worse": "is not", "not_shown": "is not shown to be"}
         outcome = evidence.test.finding(margin)
@@ -91,9 +93,9 @@ def to_settle(
     ]
     noises, measured = _noises(sides, settling.variance(nearer))
     if (need := settling.need(nearer, noises, margin)) is None:
-        where = "lies on the margin" if margin else "is nil"
+        where = "is exactly the allowed drop" if margin else "is zero"
         return ToSettle(
-            advice=f"The gap {where}, so no number of repeats can be named to settle it."
+            advice=f"The gap {where}, so Tripos cannot say how many repeats would settle it."
         )
     shared = len(evidence.scored)
     problems = _round_up(need.times * shared)

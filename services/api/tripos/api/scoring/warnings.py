@@ -29,19 +29,19 @@ def of(run: Run) -> Iterator[str]:
     usage = run.usage
     if usage.redrawn * 20 > usage.calls:
         yield (
-            "Over one reply in twenty broke off or was of no use, and was drawn again. If long "
-            "replies break more often, this score leans towards the short ones."
+            "Over one reply in twenty broke off or could not be used, and was drawn again. If "
+            "long replies break more often, this score leans towards the short ones."
         )
     if usage.reasoning_only * 2 > usage.calls:
         yield (
-            f"{usage.reasoning_only:,} of {usage.calls:,} replies were empty but for their "
-            "reasoning, which is never judged. The likely cause is the server's reasoning parser: "
-            "check that it is the one for this model, and that it agrees with the chat template."
+            f"{usage.reasoning_only:,} of {usage.calls:,} replies held nothing but reasoning, "
+            "which is never judged. The likely cause is the server's reasoning parser: check that "
+            "it is the one for this model, and that it agrees with the chat template."
         )
     if run.gate and run.gate.outcome in ("worse", "not_worse") and run.counts.pending:
         yield (
             "The run stopped when its comparison was settled, which tends to overstate the "
-            "difference. Finish it before you quote its accuracy."
+            "difference. Finish the run before you quote its accuracy."
         )
 
 

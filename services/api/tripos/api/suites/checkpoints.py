@@ -82,9 +82,9 @@ def _all_but_the_newest(group: Sequence[Row], listed_before: Collection[str]) ->
         row.label: (
             f"{row.label} and {newest.label} differ only in their tags, and the server of "
             f"{row.settings.model} does not tell them apart. Only the newest, {newest.label}, is "
-            f"solved, and the unfinished cells of {row.label} wait. To solve those, serve its "
-            "model and run the suite without the other rows. If the rows are all one model, give "
-            "them the tag `served: any`."
+            f"solved, and the unfinished cells of {row.label} wait. To solve those cells, serve "
+            "that row's model and run the suite without the other rows. If the rows are all one "
+            "model, give them the tag `served: any`."
         )
         for row in group
         if row.settings.tags != newest.settings.tags

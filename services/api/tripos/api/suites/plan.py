@@ -111,7 +111,7 @@ def _find_equal_cells(cells: list[Planned]) -> Iterator[str]:
         if (first := firsts.setdefault(same, planned)) is not planned:
             planned.same_as, other = first, first.cell
             a, b = (other.row, cell.row) if other.row != cell.row else (other.column, cell.column)
-            yield f"{a} and {b} are alike, so they share their runs."
+            yield f"{a} and {b} have the same problems and settings, so they share their runs."
 
 
 def _find_runs(db: sa.Connection, name: str, cells: list[Planned]) -> Iterator[str]:

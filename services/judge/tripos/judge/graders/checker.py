@@ -37,7 +37,11 @@ async def grade(submission: Submission) -> Grade:
         reason = f"On {shorten(answer)}, the checker {outcome.error}"
     score = outcome.score
     if score not in (None, 1) and not has_one_answer(submission.response, submission.problem):
-        score, reason = None, f"{reason} But that is only the likeliest answer in the response."
+        score, reason = (
+            None,
+            f"{reason} But that is only the likeliest answer in the response, so the verdict is "
+            "undecided.",
+        )
     return Grade(score, reason, answer=answer, vote=digest("".join(answer.split())))
 
 

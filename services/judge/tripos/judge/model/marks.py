@@ -28,7 +28,7 @@ def read_mark(reply: str, proof: str, max_points: float) -> Mark:
     marks = [found for found in _marks(reply) if found not in planted]
     given = {_number(mark.get("points")) for mark in marks}
     if len(given) != 1 or (points := given.pop()) is None:
-        return Mark(None, f"Its reply has no one clear mark: {shorten(reply.strip(), 500)!r}")
+        return Mark(None, f"Its reply has no single clear mark: {shorten(reply.strip(), 500)!r}")
     if not 0 <= points <= max_points:
         return Mark(None, f"It gave {points:g} points, which is not from 0 to {max_points:g}.")
     texts = (value for name, value in marks[-1].items() if name != "points")

@@ -125,7 +125,7 @@ class Batcher:
             await self._write(partial(self._store_report, run, job, report))
         except Exception as error:
             # What is stored still says what to do next, and that is safe to do again.
-            log.error("A batch's news was not stored: %s", error)
+            log.error("A batch's state could not be stored: %s", error)
         finally:
             self._paces[job.batch].is_busy = False
         if report.state == "removed":

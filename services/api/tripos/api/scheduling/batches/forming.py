@@ -103,7 +103,10 @@ def _affordable(db: sa.Connection, run: Run, unsent: Sequence[_Request]) -> Sequ
     """Those that the budgets have room for. If there are none, the run pauses."""
     room, is_shared = _room(db, run)
     if room.cost < math.inf and any(request.prices is None for request in unsent):
-        run.pause("The money budget cannot be kept without prices. Give prices, or lift it.")
+        run.pause(
+            "The money budget cannot be kept without prices. To go on, give prices or remove the "
+            "budget."
+        )
         runs.save(db, run)
         return []
     for count, request in enumerate(unsent):

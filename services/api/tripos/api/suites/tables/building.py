@@ -136,6 +136,9 @@ def _open(run: Run) -> Iterator[str]:
         done = counts.total - counts.pending
         yield f"unfinished ({run.status}), with {done:,} of {counts.total:,} attempts done"
     if counts.failed:
-        yield f"{counts.failed:,} failed and left out, though not of the interval"
+        yield (
+            f"{counts.failed:,} failed and left out of the score, though the interval allows for "
+            "them"
+        )
     if counts.undecided:
         yield f"{counts.undecided:,} undecided and not counted as correct"

@@ -43,8 +43,8 @@ def _of_column(reader: ScoreReader, runs: Mapping[str, Run]) -> Iterator[str]:
         shared = set.intersection(*map(set, distinct.values()))
         sizes = ", ".join(f"{label} has {len(problems[label].keys):,}" for label in unlike)
         yield (
-            f"the problems differ: {sizes}, and {len(shared):,} are in every run. "
-            "The figures are not comparable, and the marks rest on the shared problems."
+            f"the problems differ: {sizes}, and {len(shared):,} are in every run. The figures are "
+            "not comparable, and the best is marked by the shared problems alone."
         )
     elif unlike := _unlike({label: each.references for label, each in problems.items()}):
         yield f"the problems' reference answers differ between {' and '.join(unlike)}."
@@ -62,7 +62,10 @@ def _of_column(reader: ScoreReader, runs: Mapping[str, Run]) -> Iterator[str]:
         yield f"people have reviewed the verdicts of {', '.join(reviewed)} only."
     elif len({_gain_from_reviews(run) for run in runs.values()}) > 1:
         moved = ", ".join(label for label, run in runs.items() if _gain_from_reviews(run))
-        yield f"people's reviews have changed the scores of {moved}, and not all runs alike."
+        yield (
+            f"people's reviews have changed the scores of {moved}, and have not changed all runs "
+            "equally."
+        )
     prompts: defaultdict[str, dict[str, Any]] = defaultdict(dict)
     for label, run in runs.items():
         if run.provenance and not run.settings.prompts and not run.settings.session:

@@ -8,7 +8,9 @@ from tripos.api.scoring.statistics.paired import LEVEL
 from tripos.api.suites.tables.reading import Scores
 from tripos.suites.tables import Cell, TableRow
 
-_UNMARKED = "not marked, though the attempts with no score could make it level with the best"
+_UNMARKED = (
+    "not marked as best, though its attempts with no score could make it level with the best"
+)
 
 
 def mark(

@@ -117,7 +117,10 @@ class ScoreReader:
             kept = ", ".join(map(str, statistics.ks(repeat)))
             return found._replace(note=f"maj@k is kept only for k of {kept}")
         if left_out := len(keys) - len(seen):
-            note = f"{left_out:,} of {len(keys):,} problems left out for too few verdicts"
+            note = (
+                f"{left_out:,} of {len(keys):,} problems left out because they have too few "
+                "verdicts"
+            )
             found = found._replace(note=note)
         return self._with_k(found, metric, k, outcomes, seen) if seen else found
 
