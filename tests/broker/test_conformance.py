@@ -286,3 +286,19 @@ async def test_pacing_spaces_the_requests_of_one_key(broker):
     start = time.monotonic()
     times = sorted(await asyncio.gather(*(request() for _ in range(6))))
     assert all(at >= 0.05 * turn - 0.005 for at, turn in zip(times, itertools.count()))
+
+
+async def test_code_that_was_run_is_stored_with_the_next_reply(broker):
+    async def chat(job):
+        progress.record_step("reply", Usage(calls=1))
+        await progress.steps_stored()
+        progress.record_step("output", Usage(executions=1))
+        await progress.steps_stored()
+        progress.record_step("next reply", Usage(calls=1))
+        await asyncio.Event().wait()
+
+    await broker.send([solve_job("s")])
+    async with working(broker, role="solver", handler=chat):
+        results = await collect(broker, 2)
+    stored = [list(map(unpack, result.outcome.packed().blobs)) for result in results]
+    assert stored == [["reply"], ["output", "next reply"]]

@@ -34,7 +34,7 @@ def record_step(entry: JsonValue, usage: Usage) -> None:
 
 
 async def steps_stored() -> None:
-    """Wait until the steps so far would outlive this process. Call it before paying for another."""
+    """Wait until the paid steps would outlive this process. Call it before paying for another."""
     if listener := _listener.get():
         await listener.steps_stored()
 

@@ -101,6 +101,8 @@ class _Execution:
         self.wait: tuple[float, str] | None = None
         self._steps: list[JsonValue] = []
         self._first, self._usage = 0, Usage()
+        self._paid_until = 0
+        """The number of the job's steps, up to the last one that was paid for."""
         self._outcome: Outcome | Returned | None = None
         self._publishing = asyncio.Lock()
         self._soon: asyncio.Task[None] | None = None
@@ -110,6 +112,9 @@ class _Execution:
             return
         self._steps.append(entry)
         self._usage += usage
+        if usage.executions and not usage.calls:
+            return  # Code can be run again for nothing, so this step goes with the next reply.
+        self._paid_until = self._first + len(self._steps)
         if self._soon is None or self._soon.done():
             self._soon = asyncio.create_task(self._publish_soon())
 
@@ -149,14 +154,15 @@ class _Execution:
 
     async def _publish_steps(self) -> None:
         async with self._publishing:
-            if count := len(self._steps):
+            if self._first < self._paid_until:
+                count = len(self._steps)
                 await self._publisher.publish(self._progress())
                 del self._steps[:count]
                 self._first += count
 
     async def _publish_soon(self) -> None:
         await asyncio.sleep(_LINGER_SECONDS)
-        while self._steps:
+        while self._first < self._paid_until:
             try:
                 await self._publish_steps()
             except BrokerDown:
