@@ -19,14 +19,14 @@ from tripos.schema.status import Status, WorkerInfo
 
 
 def serve(machine: Machine, address: str, port: int) -> None:
-    from tripos.api import pages
+    from tripos.api.pages import site
 
     settings = machine.settings()
     logs.configure(settings)
     asked_to_stop = threading.Event()
     with Host(settings) as host:
-        host.bind(address, port)
-        pages.prepare()
+        host.bind(address, port, dashboard=True)
+        site.prepare()
         if settings.redis_url is None:
             _start_workers(host, machine)
         elif machine.model_fields_set - {"model"}:

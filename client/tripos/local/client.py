@@ -103,6 +103,7 @@ class LocalClient(Client):
         try:
             if submission.summary.status == "running":
                 self._workers.start([request])
+                self._host.prepare_reports()
         except BaseException:
             # An empty run would take the name, and the corrected request would make `name-2`.
             if submission.outcome == "created":

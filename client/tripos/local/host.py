@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tripos.models import Endpoints
 
 T = TypeVar("T")
+_FIRST_CALLS_SECONDS = 1.5
 
 
 def has_runs(settings: Settings) -> bool:
@@ -62,17 +63,28 @@ class Host:
         """Whether anything can be in flight."""
         return self._serving and bool(self._workers)
 
-    def bind(self, host: str, port: int) -> None:
+    def bind(self, host: str, port: int, *, dashboard: bool = False) -> None:
         """Take the port. Callers wait from now on, and are answered after `serve`."""
         from tripos.local.http import Api
 
-        self._api = self._stack.enter_context(closing(Api(self.settings, self._broker, host, port)))
+        api = Api(self.settings, self._broker, host, port, dashboard=dashboard)
+        self._api = self._stack.enter_context(closing(api))
 
     def serve(self) -> str:
         """Start the API, and give its address."""
         self._hold(self._api.serving())
         self._serving = True
         return self._api.url
+
+    def prepare_reports(self) -> None:
+        """While the model is at work, do the half second's work that every report begins with."""
+        from tripos.api.pages import report
+
+        async def soon() -> None:
+            await asyncio.sleep(_FIRST_CALLS_SECONDS)
+            await asyncio.to_thread(report.prepare)
+
+        self._portal.start_task_soon(soon)
 
     def start_models(self, endpoints: "Endpoints", *names: str | None) -> None:
         self._stack.enter_context(start_local_models(endpoints, *names))

@@ -39,8 +39,10 @@ class _Server(uvicorn.Server):
 class Api:
     """It takes its port at once."""
 
-    def __init__(self, settings: Settings, broker: Broker, host: str, port: int) -> None:
-        self._app = create_app(settings, broker, host=host)
+    def __init__(
+        self, settings: Settings, broker: Broker, host: str, port: int, *, dashboard: bool
+    ) -> None:
+        self._app = create_app(settings, broker, host=host, dashboard=dashboard)
         self._listener = _listen(host, port)
 
     @property

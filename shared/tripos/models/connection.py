@@ -46,6 +46,8 @@ class Connection:
         self._client = _client(self._sdk, endpoint)
         given = {name.lower() for name in endpoint.headers}
         absent = {name: self._sdk.omit for name in _ONLY_IF_GIVEN if name.lower() not in given}
+        # They tell the server about this machine, and take a tenth of a call's CPU.
+        absent |= dict.fromkeys(self._client.platform_headers(), self._sdk.omit)
         self._options = {"headers": {**absent, **endpoint.headers}}
         self._errors = (self._sdk.APIError, httpx2.HTTPError, aiohttp.ClientError, OSError)
         self._patience = patience

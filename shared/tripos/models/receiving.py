@@ -63,10 +63,11 @@ class Receiver:
     async def _read_events(
         self, request: httpx2.Request, chunks: AsyncIterator[bytes], deadline: asyncio.Timeout
     ) -> None:
-        declared = {"content-type": "text/event-stream; charset=utf-8"}
+        declared = {"content-type": "text/event-stream"}
         response = httpx2.Response(
             200, headers=declared, content=self._counted(chunks), request=request
         )
+        response.encoding = "utf-8"
         async for event in httpx2.EventSource(response, _MAX_BODY_BYTES):
             # What follows an error is read too: `response.failed` has the usage.
             if not event.data or event.event == "ping" or (self._has_ended and not self.fault):

@@ -37,15 +37,15 @@ class Usage(Record):
     )
 
     def __add__(self, other: "Usage") -> "Usage":
-        sums: dict[str, Any] = {
-            name: (getattr(self, name) or 0) + (getattr(other, name) or 0) for name in _AMOUNTS
-        }
-        if self.cost is None and other.cost is None:
-            sums["cost"] = None
-        sums["by_model"] = {
-            model: self.by_model.get(model, Usage()) + other.by_model.get(model, Usage())
-            for model in self.by_model | other.by_model
-        }
+        ours, theirs = vars(self), vars(other)
+        sums: dict[str, Any] = {name: ours[name] + theirs[name] for name in _AMOUNTS}
+        if self.cost is not None or other.cost is not None:
+            sums["cost"] = (self.cost or 0) + (other.cost or 0)
+        if self.by_model or other.by_model:
+            sums["by_model"] = {
+                model: self.by_model.get(model, Usage()) + other.by_model.get(model, Usage())
+                for model in self.by_model | other.by_model
+            }
         return Usage(**sums)
 
     def flat(self) -> dict[str, Any]:
@@ -82,4 +82,4 @@ class Usage(Record):
         return cls(**total, by_model=by_model)
 
 
-_AMOUNTS = [name for name in Usage.model_fields if name != "by_model"]
+_AMOUNTS = [name for name in Usage.model_fields if name not in ("cost", "by_model")]

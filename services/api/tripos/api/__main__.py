@@ -6,8 +6,8 @@ import sys
 
 import uvicorn
 
-from tripos.api import pages
 from tripos.api.app import create_app
+from tripos.api.pages import site
 from tripos.broker import open_broker
 from tripos.runtime import logs, open_files
 from tripos.runtime.settings import Settings
@@ -22,7 +22,7 @@ async def serve(settings: Settings, host: str, port: int) -> None:
         )
     async with open_broker(settings) as broker:
         app = create_app(settings, broker, host=host)
-        pages.prepare()
+        site.prepare()
         # An event stream does not end by itself, so shutting down waits only briefly.
         config = uvicorn.Config(
             app, host, port, log_config=None, access_log=False, timeout_graceful_shutdown=3

@@ -9,7 +9,6 @@ from importlib.metadata import version
 from fastapi import FastAPI, Security
 from fastapi.security import HTTPBearer
 
-from tripos.api import pages
 from tripos.api.routes import (
     analysis,
     attempts,
@@ -41,8 +40,11 @@ Measure how well a model or an agent does mathematics: submit problems, follow t
 its score. If the server has a `TRIPOS_API_KEY`, send it as a bearer token."""
 
 
-def create_app(settings: Settings, broker: Broker, *, host: str = "127.0.0.1") -> FastAPI:
-    """`host` is the address that the application will be served on."""
+def create_app(
+    settings: Settings, broker: Broker, *, host: str = "127.0.0.1", dashboard: bool = True
+) -> FastAPI:
+    """`host` is the address that the application will be served on. The API that a command starts
+    for itself needs no `dashboard`."""
     # FastAPI hides this warning about its own aliases, but not for models that are built lazily.
     warnings.filterwarnings("ignore", "The 'alias' attribute with value", module="pydantic")
 
@@ -74,23 +76,27 @@ def create_app(settings: Settings, broker: Broker, *, host: str = "127.0.0.1") -
     failures.install(app)
     # This only documents the key; the middleware checks it, before any body is read.
     key = Security(HTTPBearer(scheme_name="key", auto_error=False))
+    # FastAPI builds each group when a request first gets that far, so a run's own come first.
     for group in (
         submitting,
         runs,
-        control,
         attempts,
+        exports,
+        control,
         images,
         analysis,
         suites,
         tables,
         reviews,
         errata,
-        exports,
         grading,
         operations,
         signing_in,
     ):
         needs = [key, FOLLOW_CHANGES] if group in (submitting, control, reviews) else [key]
         app.include_router(group.router, responses=failures.DOCUMENTED, dependencies=needs)
-    pages.install(app)
+    if dashboard:
+        from tripos.api.pages import site
+
+        site.install(app)
     return app

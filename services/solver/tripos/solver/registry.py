@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import fields, replace
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import entry_points
 
 from tripos.runtime import user_code
@@ -24,11 +24,7 @@ class Registry:
     def __init__(self, operators: str = "") -> None:
         """`operators` is `TRIPOS_SOLVERS`. Those are loaded at once, so that a slip shows at the
         start; an installed one is loaded on first use, so that a broken package harms no other."""
-        self._places = {
-            point.name: (point.module, point.attr)
-            for point in entry_points(group="tripos.solvers")
-            if point.name not in BUILT_IN
-        }
+        self._operators: dict[str, tuple[str, str]] = {}
         self._loaded: dict[str, tuple[Strategy, Traits]] = {}
         for item in filter(None, map(str.strip, operators.split(","))):
             if not (parts := re.fullmatch(rf"({_NAME})\s*=\s*(.+):([\w.]+)", item)):
@@ -36,8 +32,18 @@ class Registry:
             name, module, attribute = parts.groups()
             if name in BUILT_IN or name in self._loaded:
                 raise InputError(f"TRIPOS_SOLVERS: there already is a solver named {name!r}.")
-            self._places[name] = module, attribute
+            self._operators[name] = module, attribute
             self.get(name)
+
+    @cached_property
+    def _installed(self) -> dict[str, tuple[str, str]]:
+        """Found on first use, since that reads a file of every installed package."""
+        points = entry_points(group="tripos.solvers")
+        return {p.name: (p.module, p.attr) for p in points if p.name not in BUILT_IN}
+
+    @property
+    def _places(self) -> dict[str, tuple[str, str]]:
+        return self._installed | self._operators
 
     @property
     def names(self) -> list[str]:

@@ -98,6 +98,8 @@ class Transcript:
 
     def with_native(self, request: Messages) -> Messages:
         """The request, with what the provider needs back put on each earlier reply in it."""
+        if not any(reply.native for _, reply in self._exchanges):
+            return request
         earlier = self._replies_in(list(map(_words, request)))
         return [
             {"native": earlier[at].native, **message}

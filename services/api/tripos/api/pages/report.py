@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
-from tripos.api.pages import pictures
+from tripos.api.pages import pictures, prose
 from tripos.api.pages.templating import environment
 from tripos.api.runs import listing
 from tripos.api.runs.reader import Store
@@ -39,6 +39,14 @@ def report_of(store: Store, summary: Summary) -> Iterator[str]:
         policy=policy(),
         written=datetime.now(UTC),
     )
+
+
+def prepare() -> None:
+    """Compile the templates and the highlighter that a report needs."""
+    for name in ("attempts", "marks", "scores", "report_top"):
+        environment().get_template(f"parts/{name}.html")
+    environment().get_template("report.html")
+    prose.code("print(1)", "python")
 
 
 def report_policy() -> str:

@@ -21,6 +21,7 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        optimized=False,  # Folding constants takes a fifth of the time to compile.
     )
     filters = (
         *(prose.prose, prose.preview, prose.answer, prose.boxes, prose.code, prose.clip),

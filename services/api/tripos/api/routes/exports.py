@@ -13,8 +13,8 @@ from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from tripos.api import pages
 from tripos.api.db import images
+from tripos.api.pages.report import report_of, report_policy
 from tripos.api.routes.attempts import AttemptQuery, chunks
 from tripos.api.routes.context import Api, RunRef
 from tripos.api.runs import chats, inspect_log, training
@@ -132,9 +132,9 @@ def _saved_as(name: str) -> dict[str, str]:
 def report_run(run: RunRef, api: Api) -> StreamingResponse:
     """One self-contained page."""
     return StreamingResponse(
-        chunks(pages.report_of(api.store, api.store.summary(run))),
+        chunks(report_of(api.store, api.store.summary(run))),
         media_type="text/html",
-        headers={"Content-Security-Policy": pages.report_policy()},
+        headers={"Content-Security-Policy": report_policy()},
     )
 
 

@@ -9,9 +9,9 @@ from fastapi import APIRouter, Body, Request, Response
 from fastapi.openapi.models import Example
 from fastapi.responses import HTMLResponse
 
-from tripos.api import pages
 from tripos.api.db import suites
 from tripos.api.db.suites import StoredSuite
+from tripos.api.pages.report import report_policy
 from tripos.api.pages.suite_report import render_suite_report
 from tripos.api.review import errata
 from tripos.api.routes import checks, served
@@ -103,7 +103,7 @@ def get_suite_report(suite: SuiteRef, api: Api, metric: MetricName = "accuracy")
     """One self-contained page: the table, the curves and the settings."""
     found = views.of_suite(api.store, suite, metric)
     html = render_suite_report(found, views.resolved(api.store, found.id))
-    return HTMLResponse(html, headers={"Content-Security-Policy": pages.report_policy()})
+    return HTMLResponse(html, headers={"Content-Security-Policy": report_policy()})
 
 
 @router.post("/{suite}/pause")

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from fastapi import Depends, Request, Response
 
-from tripos.api import pages
 from tripos.api.db import runs
 from tripos.api.errors import NotFound, Unavailable
+from tripos.api.pages.report import report_of
 from tripos.api.routes.exports import json_lines
 from tripos.api.runs.reader import Store
 from tripos.api.suites import reports
@@ -93,7 +93,7 @@ class ReportFolders:
         if summary.status == "running" or summary.in_flight:
             self._stale.add(run)
         elif found := self.folder_of(run):
-            report = (piece.encode() for piece in pages.report_of(self._store, summary))
+            report = (piece.encode() for piece in report_of(self._store, summary))
             lines = json_lines(self._store.iter_attempts(run, AttemptFilter(), True))
             folders.write(found[0], summary, report, (line.encode() for line in lines))
             reports.renew(self._store, self._home, run)
