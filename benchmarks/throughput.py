@@ -18,7 +18,7 @@ import psutil
 from benchmarks.processes import program, scripted_model, timed, write_rows
 from tests.support.cluster import open_cluster, sums
 
-CONCURRENCY = 16
+CONCURRENCY = 64
 IN_FLIGHT, SLOW_ATTEMPTS, DELAY = 200, 2000, 2
 EVENTS = 2000
 
