@@ -6,7 +6,7 @@ from tests.api.deployment import Deployment, number, problems, solved
 from tripos.broker.progress import record_step
 from tripos.runtime.settings import Settings
 from tripos.schema.grade import Verdict, decision_of
-from tripos.schema.jobs import Blocked, Judged, Judgement
+from tripos.schema.jobs import Blocked, Failed, Judged, Judgement
 from tripos.schema.usage import Usage
 
 
@@ -115,6 +115,19 @@ def test_a_review_that_only_agreed_with_the_grade_lapses_with_its_reference(api)
     ]
     again(api, wrong)
     assert api.attempts("set")[0]["review"]["note"] == "It is not 98."
+
+
+def test_a_command_for_one_run_retries_a_cells_failures_in_a_copy(sqlite_api):
+    api, rows = sqlite_api, problems(3)
+    api.solver.outcome = lambda job: solved(number(job)) if number(job) else Failed(error="500")
+    suite = {"name": "t", "models": ["m"], "benchmarks": [{"source": "set", "problems": rows}]}
+    api.post("/v1/suites", suite, 202)
+    cell = api.wait("t-m-set")
+    api.solver.outcome = lambda job: solved(number(job))
+    copy = again(api, rows, model="m")[2]
+    assert (copy["counts"]["correct"], cell["counts"]["failed"]) == (3, 1)
+    assert api.summary("t-m-set")["counts"] == cell["counts"]
+    assert (again(api, rows, model="m")[2]["id"], len(api.solver.jobs)) == (copy["id"], 4)
 
 
 def test_a_command_for_one_run_never_changes_a_suites_cell(api):

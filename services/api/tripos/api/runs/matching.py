@@ -35,6 +35,10 @@ class Earlier(NamedTuple):
     def changes(self, batch: Batch) -> bool:
         return self.extends(batch) or self.rejudges(batch)
 
+    def only_retries(self, batch: Batch) -> bool:
+        counts = self.run.counts
+        return counts.failed > 0 and not (counts.pending or batch.recorded)
+
 
 class Original(NamedTuple):
     """A stored run that stays as it is, and whose responses a new run starts from."""
@@ -50,7 +54,12 @@ def start_of(db: sa.Connection, batch: Batch) -> Earlier | Original | None:
     if not batch.resume:
         return None
     shown = {cell.run for suite in suites.where(db) for cell in suite.cells}
-    free = (e for e in parts_of(db, batch) if e.run.id not in shown or not e.changes(batch))
+    free = (
+        earlier
+        for earlier in parts_of(db, batch)
+        if earlier.run.id not in shown
+        or not (earlier.changes(batch) or earlier.only_retries(batch))
+    )
     return cheaper(db, batch, next(free, None))
 
 
