@@ -10,6 +10,7 @@ from tripos.judge.asked import Asked, read_problem
 from tripos.judge.evaluated import functions, is_evaluated, is_number, is_padding, operations
 from tripos.judge.extract.spans import MARK, Spans, spaced
 from tripos.judge.features import Feature
+from tripos.judge.operations import in_words
 from tripos.judge.parse.tree import (
     Call,
     Group,
@@ -175,13 +176,15 @@ def _is_ordered(lead: str, asked: Asked) -> bool:
 
 @lru_cache(maxsize=64)
 def _formulas(problem: str) -> tuple[_Formula, ...]:
-    """With the sides of its equations, and with the values put in that it gives to letters."""
+    """With those that it sets in words, with the sides of its equations, and with the values put
+    in that it gives to letters."""
     found: list[_Formula] = []
     for text, is_asked_for in _written(problem):
         if (tree := formulas.read(text)) is not None:
             found.append(_Formula(_value(tree), is_asked_for))
             if isinstance(tree, Relation):
                 found += [_Formula(part, False) for part in (tree, *tree.items)]
+    found += [_Formula(tree, True) for tree in in_words(read_problem(problem))]
     values = {
         tree.items[0].name: tree.items[-1]
         for tree, _ in found

@@ -61,6 +61,16 @@ def _names_the_answer(name: str, language: Language, *, loosely: bool) -> bool:
     return is_final or bool(words & language.answer.words) or (loosely and words == {"result"})
 
 
+def _content(text: str, start: int, end: int) -> str:
+    """What a marker holds. A bullet begins a line or a list, so any other first dash is a sign,
+    and is joined to its value while that can still be seen."""
+    content = text[start:end].strip()
+    if not content.startswith("- ") or "\n- " in content or "\\n- " in content:
+        return content
+    before = text[: text.index("-", start)].rstrip(" \t")
+    return content if before.endswith("\n") else f"-{content[1:].lstrip()}"
+
+
 def tags(text: str, language: Language) -> list[Box]:
     """What stands in `<answer>`, `[FINAL]` and their like, in order."""
     if not any(hint in text for hint in ("<", "[/", "[END", "\\begin{a", "\\begin{f")):
@@ -76,7 +86,7 @@ def tags(text: str, language: Language) -> list[Box]:
         closer = _CLOSER.search(text, tag.end(), limit)
         # One that is never closed may only be spoken of, unless it begins a line or is the last.
         if closer or (text.find("\n\n", tag.end() + 2, limit) < 0 and limit == len(text)):
-            content = text[tag.end() : closer.start() if closer else limit].strip()
+            content = _content(text, tag.end(), closer.start() if closer else limit)
             if (content or not closer) and not is_placeholder(content, language):
                 found.append(Box(content, tag.start(), closer.end() if closer else limit))
     return without_loops(found)
@@ -98,7 +108,8 @@ def fields(text: str, language: Language) -> list[Box]:
         if nested := _nested(text, key.end()):
             found.append(Box(nested[0], key.start(), nested[1]))
         elif value := _VALUE.match(text, key.end()):
-            found.append(Box(_unescaped(value[value.lastindex or 0]), key.start(), value.end()))
+            content = _unescaped(_content(text, *value.span(value.lastindex or 0)))
+            found.append(Box(content, key.start(), value.end()))
     return [box for box in found if not is_placeholder(box.content, language)]
 
 
@@ -206,4 +217,5 @@ def _marker(text: str, word: re.Match[str], language: Language) -> Marker | None
     if language.no_answer.opens(content[1]):
         return None
     formal = is_label or lead[-1:] == ["final"]
-    return Marker(content[1].strip(), word.start(), content.end(), formal, not joint["sign"])
+    value = _content(text, *content.span(1))
+    return Marker(value, word.start(), content.end(), formal, not joint["sign"])
