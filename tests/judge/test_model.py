@@ -143,6 +143,10 @@ async def test_a_failing_model_is_never_a_wrong_answer():
     assert [bool(judgement.error) for judgement in graded.judgements] == [True, False]
 
 
+def in_a_batch(rows, judging, endpoints):
+    return (verdict for _, verdict in grade_items([(row, judging) for row in rows], endpoints))
+
+
 def test_a_batch_keeps_its_order_while_calls_overlap():
     def script(call):
         return "Verdict: incorrect" if WRONG in call.last else honest(call)
@@ -150,7 +154,7 @@ def test_a_batch_keeps_its_order_while_calls_overlap():
     judging = Judging(judge="llm", judge_model="m")
     with ScriptedModel(script, delay=0.2) as model:
         rows = items(*[RIGHT, WRONG] * 10)
-        verdicts = list(grade_items(rows, judging, lambda: Endpoints(base_url=model.url)))
+        verdicts = list(in_a_batch(rows, judging, lambda: Endpoints(base_url=model.url)))
     assert [(v.id, v.verdict) for v in verdicts] == list(enumerate(["correct", "incorrect"] * 10))
     assert model.peak > 1
 
@@ -158,14 +162,14 @@ def test_a_batch_keeps_its_order_while_calls_overlap():
 def test_a_batch_gives_what_it_has_before_it_stops_for_a_bad_key():
     with ScriptedModel(key="secret") as model:
         rows, judging = items(RIGHT, DOUBTFUL), Judging(judge_model="m")
-        verdicts = grade_items(rows, judging, lambda: Endpoints(base_url=model.url))
+        verdicts = in_a_batch(rows, judging, lambda: Endpoints(base_url=model.url))
         assert next(verdicts).verdict == "correct"
         with pytest.raises(TriposError, match="key"):
             next(verdicts)
 
 
 def test_a_batch_by_rules_needs_no_endpoints():
-    verdicts = grade_items(items(RIGHT, DOUBTFUL), Judging(), pytest.fail)
+    verdicts = in_a_batch(items(RIGHT, DOUBTFUL), Judging(), pytest.fail)
     assert [verdict.verdict for verdict in verdicts] == ["correct", "undecided"]
 
 

@@ -36,8 +36,8 @@ def model(monkeypatch):
 
 def graded(model, rows, jurors="a", **settings):
     judging = Judging(judge="rubric", judge_model=list(jurors), **settings)
-    items = [GradeItem(**row) for row in rows]
-    return list(grade_items(items, judging, lambda: Endpoints(base_url=model.url)))
+    items = [(GradeItem(**row), judging) for row in rows]
+    return [verdict for _, verdict in grade_items(items, lambda: Endpoints(base_url=model.url))]
 
 
 def attempts(tripos):

@@ -39,6 +39,15 @@ def two_stage(wind_down: Callable[[], None]) -> Iterator[list[int]]:
 
 
 @contextmanager
+def postponed(wind_down: Callable[[], None]) -> Iterator[list[int]]:
+    """As `two_stage`, and the first signal takes its usual effect once the block has ended."""
+    with two_stage(wind_down) as signals:
+        yield signals
+    if signals:
+        signal.raise_signal(signals[0])
+
+
+@contextmanager
 def interruptible() -> Iterator[None]:
     """Any of them unwinds the command, so that nothing is left running, and exits with 130."""
     interrupted = False

@@ -84,6 +84,14 @@ def chosen(name: str, problems: Sequence[Problem] | Sequence[GradeItem]) -> str:
     return (needed_by(problems) or name) if name == DEFAULT else name
 
 
+def of_row(usual: str, item: GradeItem, *, has_model: bool) -> str:
+    """The grader of one row in a stream whose first rows have chosen the `usual` one."""
+    needed = needed_by([item])
+    if needed == "rubric" and not _has(item, "rubric") and usual != "rubric" and not has_model:
+        return "rules"  # They leave a proof undecided, and say what to give.
+    return needed or usual
+
+
 def implied(settings: BaseModel, problems: Sequence[Problem]) -> dict[str, object]:
     """The settings of a run that follow from its problems: its grader, and how the solver is asked.
 
