@@ -23,12 +23,11 @@ from tests.support.cluster import Service, open_cluster
 from tripos.api.runs.reader import Store
 from tripos.api.scheduling import feed, flight
 from tripos.runtime.settings import Settings
-from tripos.schema.grade import Verdict
+from tripos.schema.grade import Judgement, Verdict
 from tripos.schema.jobs import (
     Job,
     Judged,
     JudgeJob,
-    Judgement,
     Provenance,
     Result,
     Solved,

@@ -5,8 +5,8 @@ from urllib.parse import unquote
 from tests.api.deployment import Deployment, number, problems, solved
 from tripos.broker.progress import record_step
 from tripos.runtime.settings import Settings
-from tripos.schema.grade import Verdict, decision_of
-from tripos.schema.jobs import Blocked, Failed, Judged, Judgement
+from tripos.schema.grade import Judgement, Verdict, decision_of
+from tripos.schema.jobs import Blocked, Failed, Judged
 from tripos.schema.usage import Usage
 
 

@@ -13,8 +13,8 @@ from scipy import stats
 from tests.api.deployment import Deployment, by_the_rules, number, problems, solved
 from tests.support.servers import until
 from tripos.runtime.settings import Settings
-from tripos.schema.grade import Verdict
-from tripos.schema.jobs import Failed, Judged, Judgement
+from tripos.schema.grade import Judgement, Verdict
+from tripos.schema.jobs import Failed, Judged
 from tripos.schema.served import Served
 from tripos.schema.usage import Usage
 

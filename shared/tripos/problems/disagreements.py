@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tripos.runtime.terminal import count, excerpt, say
-from tripos.schema.attempts import Attempt
 from tripos.schema.metadata import HARNESS, VERDICT
+
+if TYPE_CHECKING:
+    from tripos.schema.attempts import Attempt
 
 _MOST_LISTED = 20
 _VERDICT_WITHIN = 1000
@@ -61,7 +63,7 @@ class Disagreements:
             say(f"  and {more:,} more: see `metadata.{VERDICT}` in {where_to_find_all}.")
 
 
-def tell_of_run(name: str, attempts: Iterable[Attempt]) -> None:
+def tell_of_run(name: str, attempts: Iterable["Attempt"]) -> None:
     found = Disagreements()
     for seen, attempt in enumerate(attempts):
         if seen > _VERDICT_WITHIN and not found.compared:

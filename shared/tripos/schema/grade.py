@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from tripos.schema.fields import Metadata, Record, Text
+from tripos.schema.private import Shareable
 
 Decision = Literal["correct", "incorrect", "undecided"]
 Fault = Literal["wrong_answer", "no_answer", "wrong_form"]
@@ -37,3 +38,17 @@ class Verdict(Record):
         if self.score is None:
             self.score = FULL_OR_NOTHING[self.verdict]
         return self
+
+
+class Judgement(Record):
+    """A verdict, with what the statistics and the review queue need to know beside it."""
+
+    verdict: Verdict
+    vote: str | None = None
+    """A short key that mathematically equal answers share; null when there is no answer."""
+    disputed: bool = False
+    """The rules and the judge model both decided, and differently."""
+    needs_model: bool = False
+    """The job was `rules_only`, and this verdict is not final."""
+    error: Shareable | None = None
+    """The grader failed on this response, so its attempt fails."""

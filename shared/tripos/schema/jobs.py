@@ -8,7 +8,7 @@ from tripos.schema.batches import WITH_BYTES, BatchReport, Deferred
 from tripos.schema.blobs import pack_any
 from tripos.schema.controls import Controls
 from tripos.schema.fields import Record, Text
-from tripos.schema.grade import Verdict
+from tripos.schema.grade import Judgement
 from tripos.schema.image import Image
 from tripos.schema.message import Ending, Message
 from tripos.schema.private import Shareable
@@ -201,20 +201,6 @@ class Solved(Packable):
         messages = [message.stored() for message in self.messages]
         blobs = [pack_any(self.response), pack_any(messages)]
         return self.model_copy(update={"response": "", "messages": [], "blobs": blobs})
-
-
-class Judgement(Record):
-    """A verdict, with what the statistics and the review queue need to know beside it."""
-
-    verdict: Verdict
-    vote: str | None = None
-    """A short key that mathematically equal answers share; null when there is no answer."""
-    disputed: bool = False
-    """The rules and the judge model both decided, and differently."""
-    needs_model: bool = False
-    """The job was `rules_only`, and this verdict is not final."""
-    error: Shareable | None = None
-    """The grader failed on this response, so its attempt fails."""
 
 
 class Judged(Record):

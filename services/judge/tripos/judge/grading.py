@@ -9,9 +9,8 @@ from tripos.judge.submission import Grade, Grader, NoReply, Submission
 from tripos.judge.verdicts import digest, shorten
 from tripos.schema import graders, thinking
 from tripos.schema.errors import TriposError
-from tripos.schema.grade import Verdict, decision_of
+from tripos.schema.grade import Judgement, Verdict, decision_of
 from tripos.schema.graders import Traits
-from tripos.schema.jobs import Judgement
 from tripos.schema.metadata import ERROR
 
 log = logging.getLogger(__name__)

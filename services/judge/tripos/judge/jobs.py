@@ -19,7 +19,8 @@ from tripos.sandbox.base import SandboxError
 from tripos.sandbox.lazy import LazySandbox
 from tripos.schema.controls import Controls
 from tripos.schema.errors import InputError
-from tripos.schema.jobs import Blocked, Failed, Judged, JudgeJob, Judgement
+from tripos.schema.grade import Judgement
+from tripos.schema.jobs import Blocked, Failed, Judged, JudgeJob
 from tripos.schema.problem import GradeItem
 from tripos.schema.settings import Prices
 

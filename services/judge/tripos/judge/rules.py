@@ -22,8 +22,7 @@ from tripos.judge.values.arithmetic import NotAFormula, Undefined
 from tripos.judge.verdicts import digest, shorten
 from tripos.judge.wording import Declared
 from tripos.schema.answer_key import AnswerKey, AnswerKind
-from tripos.schema.grade import Decision, Fault, Verdict
-from tripos.schema.jobs import Judgement
+from tripos.schema.grade import Decision, Fault, Judgement, Verdict
 
 _TOO_LARGE = "The answer is too long, too deeply nested or too large to work out."
 _DOUBTS = {

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from tripos.judge import rules
 from tripos.schema.answer_key import AnswerKey
-from tripos.schema.controls import Controls
 from tripos.schema.errors import TriposError
 from tripos.schema.grade import Fault
 from tripos.schema.image import as_content, place_in
@@ -17,6 +16,7 @@ from tripos.schema.settings import Judging
 if TYPE_CHECKING:
     from tripos.lean import Lean
     from tripos.sandbox import Execution, Sandbox
+    from tripos.schema.controls import Controls
 
 Messages = Sequence[Mapping[str, Any]]
 
@@ -53,7 +53,7 @@ class Tools(Protocol):
     """What a judge worker lends to an async grader."""
 
     judge_models: Sequence[str]
-    controls: Controls | None
+    controls: "Controls | None"
 
     async def ask(
         self, model: str, messages: Messages, schema: Mapping[str, Any] | None
@@ -101,7 +101,7 @@ class Submission:
         return self._tools.judge_models if self._tools else ()
 
     @property
-    def controls(self) -> Controls | None:
+    def controls(self) -> "Controls | None":
         return self._tools.controls if self._tools else None
 
     async def ask(

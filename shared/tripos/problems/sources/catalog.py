@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from pydantic import Field, ValidationError, model_validator
 
@@ -17,7 +17,9 @@ from tripos.schema import graders, limits
 from tripos.schema.answer_key import AnswerKind
 from tripos.schema.errors import InputError
 from tripos.schema.settings import Request
-from tripos.schema.status import Dataset
+
+if TYPE_CHECKING:
+    from tripos.schema.status import Dataset
 
 T = TypeVar("T")
 
@@ -124,7 +126,9 @@ def find(name: str) -> Benchmark:
     return benchmark
 
 
-def datasets() -> list[Dataset]:
+def datasets() -> list["Dataset"]:
+    from tripos.schema.status import Dataset
+
     known = {name: find(name) for name in files()}
     told = {"description", "repository", "revision", "url", "licence", "citation"}
     told |= {"judge", "answer_kind", "repeat"}
