@@ -1,7 +1,7 @@
 """Finds the stored runs that have already paid for some of a batch."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -11,6 +11,7 @@ from tripos.api.db.runs import Run
 from tripos.api.db.schema import SOURCE_KEY, attempts, problems
 from tripos.api.runs import identity
 from tripos.api.runs.batches import Batch
+from tripos.api.scoring.pairing import pair_off
 
 _a, _p = attempts.c, problems.c
 _Row = sa.Row[*tuple[Any, ...]]
@@ -131,18 +132,7 @@ def _as_part(db: sa.Connection, run: Run, batch: Batch) -> Earlier | None:
 def _pair(rows: Sequence[_Row], batch: Batch) -> dict[int, int]:
     """By what the solver saw, since ids may be row numbers, which an added row shifts. Among
     problems that look alike, equal ids go together."""
-    keys: list[Callable[[str | None, str], Hashable]] = [
-        lambda id_, seen: (id_, seen),
-        lambda id_, seen: seen,
-    ]
-    pairs: dict[int, int] = {}
-    left: Collection[int] = batch.problems
-    for key in keys:
-        waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
-        for at in sorted(left):
-            waiting[key(batch.problems[at].id, batch.seen[at])].append(at)
-        for row in rows:
-            if row.position not in pairs and (partners := waiting.get(key(row.id, row.seen))):
-                pairs[row.position] = partners.popleft()
-        left = [at for rest in waiting.values() for at in rest]
-    return pairs
+    stored = [(row.position, row.id, row.seen) for row in rows]
+    asked = [(at, batch.problems[at].id, batch.seen[at]) for at in sorted(batch.problems)]
+    by_id_and_seen, by_seen = itemgetter(1, 2), itemgetter(2)
+    return {old[0]: new[0] for old, new in pair_off(stored, asked, [by_id_and_seen, by_seen])}

@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
@@ -17,6 +17,8 @@ from tripos.schema.metadata import CLUSTER, IMAGES_LEFT_OUT
 from tripos.schema.settings import RunSettings
 from tripos.schema.summary import Counts, Summary
 from tripos.schema.usage import Usage
+
+T = TypeVar("T")
 
 
 class Scored(NamedTuple):
@@ -119,16 +121,23 @@ def pair(in_a: list[Scored], in_b: list[Scored], by: str = "text") -> list[Pair]
         lambda problem: (problem.id, problem.digest),
         lambda problem: problem.digest or problem.id,
     ]
-    pairs: list[Pair] = []
-    for key in keys if by == "text" else [lambda problem: problem.id]:
-        waiting: defaultdict[Hashable, deque[Scored]] = defaultdict(deque)
-        for problem in in_b:
-            waiting[key(problem)].append(problem)
+    return pair_off(in_a, in_b, keys if by == "text" else [lambda problem: problem.id])
+
+
+def pair_off(
+    in_a: list[T], in_b: list[T], keys: Iterable[Callable[[T], Hashable]]
+) -> list[tuple[T, T]]:
+    """Pair items that have the same first key, in order. Then pair the rest by the next key."""
+    pairs = []
+    for key in keys:
+        waiting: defaultdict[Hashable, deque[T]] = defaultdict(deque)
+        for item in in_b:
+            waiting[key(item)].append(item)
         unpaired = []
-        for problem in in_a:
-            if partners := waiting.get(key(problem)):
-                pairs.append((problem, partners.popleft()))
+        for item in in_a:
+            if partners := waiting.get(key(item)):
+                pairs.append((item, partners.popleft()))
             else:
-                unpaired.append(problem)
-        in_a, in_b = unpaired, [problem for rest in waiting.values() for problem in rest]
+                unpaired.append(item)
+        in_a, in_b = unpaired, [item for rest in waiting.values() for item in rest]
     return pairs
