@@ -37,6 +37,8 @@ class _Command(TyperCommand):
         for parameter in self.get_params(ctx):
             heading = getattr(parameter, "rich_help_panel", None)
             if record := parameter.get_help_record(ctx):
+                if parameter.param_type_name == "argument" and parameter.metavar:
+                    record = parameter.metavar, record[1]  # Without Typer's `<list[str]>`.
                 heading = heading or f"{parameter.param_type_name.title()}s"
                 sections.setdefault(heading, []).append(record)
         for heading, records in sections.items():

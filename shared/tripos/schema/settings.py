@@ -242,7 +242,9 @@ class Judging(Request):
         description="Which mark counts when several judge models or samples grade a response.",
     )
     answer_kind: Annotated[AnswerKind | None, Option(metavar="KIND")] = Field(
-        None, description="The kind of answer to expect, for problems that do not declare a kind."
+        None,
+        description="The kind of answer to expect, for problems that do not declare a kind: "
+        "integer, number, expression, antiderivative, blanks, choice or example.",
     )
     strict: bool = Field(
         False, description="Refuse a rounded decimal for an exact value, such as 0.67 for 2/3."
@@ -434,8 +436,8 @@ class RunSettings(Limits, Judging, Solving):
     )
     unsettled: Annotated[Literal["pass", "fail"], Option(group="Baseline", in_forms=False)] = Field(
         "pass",
-        description="What to do if that drop can be neither shown nor ruled out: `pass` exits "
-        "with 0, and `fail` exits with 3.",
+        description="What to do if a drop of more than --max-drop can be neither shown nor ruled "
+        "out: `pass` exits with 0, and `fail` exits with 3.",
     )
 
     @model_validator(mode="after")

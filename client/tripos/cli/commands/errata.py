@@ -74,7 +74,7 @@ def remove(
     ],
     machine: options.Workers,
     problem_id: Annotated[
-        str | None, typer.Argument(metavar="[PROBLEM_ID]", help="The problem's id in RUN.")
+        str | None, typer.Argument(metavar="PROBLEM_ID", help="The problem's id in RUN.")
     ] = None,
     server: options.Server = None,
 ) -> None:
@@ -106,7 +106,9 @@ def export(server: options.Server = None) -> None:
 
 
 def import_(
-    file: Annotated[Path, typer.Argument(help="A file from `tripos errata export`.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A file from `tripos errata export`.")
+    ],
     machine: options.Workers,
     server: options.Server = None,
 ) -> None:

@@ -38,7 +38,10 @@ def serve(
 
 
 def worker(
-    role: Annotated[Literal["solver", "judge"], typer.Argument(metavar="solver|judge")],
+    role: Annotated[
+        Literal["solver", "judge"],
+        typer.Argument(metavar="solver|judge", help="Which kind of worker to start."),
+    ],
     machine: options.Service,
     only: Annotated[
         list[str] | None,
