@@ -1,7 +1,9 @@
 """What both brokers must do."""
 
 import asyncio
+import base64
 import itertools
+import random
 import time
 from contextlib import suppress
 
@@ -17,9 +19,11 @@ from tests.broker.support import (
     working,
 )
 from tripos.broker import open_broker, progress
+from tripos.broker.base import GROUP_BYTES, is_full
 from tripos.runtime.settings import Settings
 from tripos.schema.blobs import unpack
 from tripos.schema.jobs import Blocked, Failed, Judged, Returned
+from tripos.schema.message import Message
 from tripos.schema.usage import Usage
 
 pytestmark = pytest.mark.anyio
@@ -76,6 +80,27 @@ async def test_results_come_again_until_acknowledged(broker):
     await broker.acknowledge(first)
     await broker.acknowledge(first)
     assert names(delivery.result for delivery in await broker.receive(9, 0)) == ["c"]
+
+
+async def test_long_results_come_in_groups_of_limited_size_and_in_order(broker):
+    text = base64.b64encode(random.Random(0).randbytes(GROUP_BYTES // 48)).decode()
+    messages = [Message.of("assistant", "", reasoning=text)]
+
+    async def solve(job):
+        progress.record_step({"reply": {"reasoning": text}}, Usage())
+        return Failed(error="It is long.", messages=messages)
+
+    async with working(broker, role="solver", slots=50, handler=solve):
+        await broker.send([solve_job(str(number)) for number in range(50)])
+        kinds, groups = [], []
+        await eventually(lambda: has_results(broker, 100 if broker.shared else 50))
+        while len(kinds) < 100:
+            groups.append(await broker.receive(500, 1))
+            await broker.acknowledge(groups[-1])
+            kinds += [(each.result.ticket.job, each.result.outcome.kind) for each in groups[-1]]
+    assert is_full(groups[0], 500) and max(map(len, groups)) < 50
+    for job in map(str, range(50)):
+        assert [kind for its, kind in kinds if its == job] == ["progress", "failed"]
 
 
 async def has_results(broker, count):

@@ -15,6 +15,9 @@ from tripos.schema.status import Status, WorkerInfo
 
 Handler = Callable[[Job], Awaitable[Outcome]]
 
+GROUP_BYTES = 8 * 2**20
+"""No more results join a group once it is this large, since storing a group makes copies of it."""
+
 
 class BrokerDown(TriposError):
     """The queue cannot be reached just now. Every call is safe to repeat."""
@@ -23,6 +26,13 @@ class BrokerDown(TriposError):
 class Delivery(NamedTuple):
     receipt: str
     result: Result
+    size: int
+    """Roughly, in bytes."""
+
+
+def is_full(deliveries: Sequence[Delivery], limit: int) -> bool:
+    """Whether `receive` may have left results behind."""
+    return len(deliveries) >= limit or sum(each.size for each in deliveries) >= GROUP_BYTES
 
 
 def serving(workers: Iterable[WorkerInfo], queue: Queue) -> list[WorkerInfo]:
@@ -78,7 +88,8 @@ class Broker(Pacer, ABC):
 
     @abstractmethod
     async def receive(self, limit: int, wait: float) -> list[Delivery]:
-        """The oldest results, which come again until acknowledged. Waits up to `wait` for one."""
+        """The oldest results, which come again until acknowledged: `limit` of them, or fewer if
+        they reach `GROUP_BYTES`. Waits up to `wait` for one."""
 
     @abstractmethod
     async def acknowledge(self, deliveries: Sequence[Delivery]) -> None: ...

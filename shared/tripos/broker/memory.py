@@ -9,9 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from tripos.broker.base import Broker, Delivery, Handler, serving
+from pydantic import JsonValue
+
+from tripos.broker.base import GROUP_BYTES, Broker, Delivery, Handler, serving
 from tripos.broker.runner import Runner
-from tripos.schema.jobs import Job, Judged, Queue, Result, Suspicion
+from tripos.schema.jobs import Failed, Job, Judged, Progress, Queue, Result, Solved, Suspicion
 from tripos.schema.status import Status, WorkerInfo
 
 _LOOK_SECONDS = 1
@@ -71,8 +73,12 @@ class MemoryBroker(Broker):
             with suppress(TimeoutError):
                 async with asyncio.timeout(wait):
                     await self._arrived.wait()
-        oldest = itertools.islice(self._results.items(), limit)
-        return [Delivery(receipt, result) for receipt, (result, _) in oldest]
+        deliveries, room = [], GROUP_BYTES
+        for receipt, (result, _) in itertools.islice(self._results.items(), limit):
+            deliveries.append(Delivery(receipt, result, size := _size(result)))
+            if (room := room - size) <= 0:
+                break
+        return deliveries
 
     async def acknowledge(self, deliveries: Sequence[Delivery]) -> None:
         for delivery in deliveries:
@@ -146,3 +152,19 @@ class MemoryBroker(Broker):
             self._results[str(next(self._receipts))] = result, stored
             self._arrived.set()
         return stored
+
+
+def _size(result: Result) -> int:
+    """Of its texts, which alone can be long."""
+    if isinstance(outcome := result.outcome, Solved | Failed):
+        parts = (part for message in outcome.messages for part in message.parts)
+        return sum(len(part.text) for part in parts if part.type in ("text", "reasoning"))
+    return _characters(outcome.steps) if isinstance(outcome, Progress) else 0
+
+
+def _characters(value: JsonValue) -> int:
+    if isinstance(value, str):
+        return len(value)
+    if isinstance(value, dict):
+        return sum(map(_characters, value.values()))
+    return sum(map(_characters, value)) if isinstance(value, list) else 0

@@ -52,6 +52,7 @@ class Runner:
         self._held[job.ticket.job] = execution
         execution.task = asyncio.create_task(self._run(execution))
         execution.task.add_done_callback(lambda _: self._held.pop(job.ticket.job, None))
+        execution.task.add_done_callback(lambda _: execution.forget())
         return execution.task
 
     def abort(self, ids: Collection[str]) -> None:
@@ -144,6 +145,10 @@ class _Execution:
     def close(self) -> None:
         if self._soon:
             self._soon.cancel()
+
+    def forget(self) -> None:
+        """A connection that the job opened keeps its context, and so this object, for long."""
+        self._outcome, self._steps = None, []
 
     def _progress(self) -> Result:
         # Unchecked, since steps are long. A default here would cost more than the check.

@@ -1,5 +1,6 @@
 """One reply of a model, in the same form whichever API it came through."""
 
+import json
 from typing import Any
 
 from pydantic import Field
@@ -7,6 +8,10 @@ from pydantic import Field
 from tripos.schema.fields import Record, Text
 from tripos.schema.message import Message
 from tripos.schema.usage import Usage
+
+_MARKS = {"content": "\x01", "reasoning": "\x02"}
+"""Where a field's text belongs in `native`. JSON never has these characters bare."""
+_LONG_CHARS = 2000
 
 
 class Completion(Record):
@@ -29,7 +34,23 @@ class Completion(Record):
     notes: list[str] = Field(default_factory=list)
     """How the call departed from what was asked for."""
     native: str | None = None
-    """What the server needs back with this reply, such as signed or encrypted reasoning."""
+    """What the server needs back with this reply, such as signed or encrypted reasoning. It is
+    JSON, but for the long texts that `keep_native` leaves out and `whole_native` puts back."""
+
+    def keep_native(self, native: str) -> None:
+        """It often repeats the reasoning or the content, which would double the reply's size."""
+        for name, mark in _MARKS.items():
+            if len(text := getattr(self, name) or "") > _LONG_CHARS:
+                native = native.replace(json.dumps(text), mark)
+        self.native = native
+
+    @property
+    def whole_native(self) -> str | None:
+        native = self.native
+        for name, mark in _MARKS.items():
+            if native and mark in native:
+                native = native.replace(mark, json.dumps(getattr(self, name) or ""))
+        return native
 
     @property
     def is_cut_short(self) -> bool:
@@ -61,4 +82,4 @@ class Completion(Record):
                 }
                 for call in self.tool_calls
             ]
-        return message | ({"native": self.native} if self.native else {})
+        return message | ({"native": self.whole_native} if self.native else {})

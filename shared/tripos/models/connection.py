@@ -31,6 +31,9 @@ from tripos.models.receiving import Receiver, Watchdog, parse
 _CONNECT_SECONDS = 10
 # Servers under uvicorn, such as vLLM, close a connection after five idle seconds.
 _IDLE_SECONDS = 4
+_UNPACKING_SECONDS = 0.01
+"""Long replies that end together are unpacked this far apart. Otherwise they would all be unpacked
+before the first is stored, and nothing else would run on the event loop meanwhile."""
 _NEVER_BY_PROXY = {f"all://{host}": None for host in ("localhost", "127.0.0.1", "[::1]")}
 # The SDKs would fill these in from variables, whichever server the call is for.
 _ONLY_IF_GIVEN = ("Authorization", "api-key", "OpenAI-Organization", "OpenAI-Project")
@@ -51,6 +54,7 @@ class Connection:
         self._options = {"headers": {**absent, **endpoint.headers}}
         self._errors = (self._sdk.APIError, httpx2.HTTPError, aiohttp.ClientError, OSError)
         self._patience = patience
+        self._unpacking = asyncio.Lock()
         self._hides_thinking = False
         """Whether this model has been seen to think without sending a word of it."""
 
@@ -78,6 +82,9 @@ class Connection:
             fault = self._fault(error)
         finally:
             watchdog.stop()
+        if receiver.is_long:
+            async with self._unpacking:
+                await asyncio.sleep(_UNPACKING_SECONDS)
         document = None
         with suppress(*MALFORMED):
             document = receiver.document()

@@ -126,13 +126,15 @@ def complete(output: Output, call: ModelCall, api: str, redact: Callable[[str], 
     # A cut-off reply scores only if it is past its thinking, even one that was hidden or empty.
     tokens = output.tokens
     has_thought = said != output.text or bool(tokens and 0 < tokens.reasoning < tokens.completion)
-    return Completion(
+    completion = Completion(
         content=redact(said),
         reasoning=redact(reasoning) or ("" if has_thought and finish == "length" else None),
         tool_calls=[{k: redact(v) for k, v in c.items()} for c in output.tool_calls] or None,
         finish_reason=finish,
-        native=redact(json.dumps({api: native})) if native else None,
     )
+    if native:
+        completion.keep_native(redact(json.dumps({api: native})))
+    return completion
 
 
 def _first_stop(text: str, stops: Sequence[str]) -> int | None:

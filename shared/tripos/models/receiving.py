@@ -13,8 +13,10 @@ from pydantic_core import from_json
 from tripos.models.faults import Cause, ServerFault, diagnose
 from tripos.models.patience import Patience
 from tripos.models.providers.base import MALFORMED, Stream
+from tripos.models.providers.pieces import Buffer
 
 _CLOSING_SECONDS = 0.25
+_START_BYTES = 2000
 _MAX_BODY_BYTES = 64 * 2**20
 _MAX_STREAM_BYTES = 512 * 2**20
 _STREAM_STARTS = (b"data:", b"event:", b"id:", b"retry:", b":")
@@ -27,6 +29,8 @@ class Receiver:
         self.stream, self.is_stream = stream, False
         self.headers: Mapping[str, str] = {}
         self.body = bytearray()
+        """Only its start, until `document` is called."""
+        self._rest, self._size = Buffer(), 0
         self.fault: ServerFault | None = None
         self.began_at: float | None = None
         """When the first event came. A gateway may send its headers before it has a server."""
@@ -40,25 +44,38 @@ class Receiver:
         """Whether the reply can do without the rest of the response."""
         return self._has_ended or self.stream.is_whole
 
+    @property
+    def is_long(self) -> bool:
+        return self._rest.is_long or self.stream.is_long
+
     def document(self) -> Any:
+        self.body += self._rest.take()
         return self.stream.document() if self.is_stream else parse(bytes(self.body))
 
     async def read(self, response: httpx2.Response, deadline: asyncio.Timeout) -> None:
         self.headers, chunks = response.headers, response.aiter_bytes()
         try:
             async for chunk in chunks:
-                # Gateways send blank lines while they wait for the model.
-                self.body += chunk if self.body else chunk.removeprefix(b"\xef\xbb\xbf").lstrip()
+                self._keep(chunk)
                 if self.body.startswith(_STREAM_STARTS):
                     self.is_stream = True
                     return await self._read_events(response.request, chunks, deadline)
-                if len(self.body) > _MAX_BODY_BYTES:
+                if self._size > _MAX_BODY_BYTES:
                     self.fault = ServerFault(
                         Cause.BROKEN, f"a reply of over {_MAX_BODY_BYTES} bytes"
                     )
                     return
         finally:
             await response.aclose()
+
+    def _keep(self, chunk: bytes) -> None:
+        # Gateways send blank lines while they wait for the model.
+        chunk = chunk if self.body else chunk.removeprefix(b"\xef\xbb\xbf").lstrip()
+        self._size += len(chunk)
+        if len(self.body) < _START_BYTES:
+            self.body += chunk
+        else:
+            self._rest.add(chunk)
 
     async def _read_events(
         self, request: httpx2.Request, chunks: AsyncIterator[bytes], deadline: asyncio.Timeout

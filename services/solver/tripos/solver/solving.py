@@ -63,6 +63,8 @@ async def solve(
             usage=usage,
             resumable=isinstance(cause, ModelError | SandboxError),
         )
+    for ended in filter(None, (cause, raised)):
+        ended.__traceback__ = None  # Its frames would keep the chat until garbage is collected.
     if not pictures.were_used:
         return Blocked(reason=_PICTURES_UNUSED.format(job.solver), usage=usage)
 

@@ -102,7 +102,7 @@ class Transcript:
             return request
         earlier = self._replies_in(list(map(_words, request)))
         return [
-            {"native": earlier[at].native, **message}
+            {"native": earlier[at].whole_native, **message}
             if at in earlier and earlier[at].native
             else message
             for at, message in enumerate(request)

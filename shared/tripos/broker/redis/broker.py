@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from rq.exceptions import InvalidJobOperation
 from rq.serializers import JSONSerializer
 
-from tripos.broker.base import Broker, BrokerDown, Delivery, Handler
+from tripos.broker.base import Broker, BrokerDown, Delivery, Handler, is_full
 from tripos.broker.redis import queues
 from tripos.broker.redis.images import RedisImages
 from tripos.broker.redis.link import ABORTED, BLOCK_SECONDS, PACE, REPLIES, RESULTS, Link
@@ -27,6 +27,8 @@ from tripos.schema.status import Status, WorkerInfo
 log = logging.getLogger(__name__)
 
 _ABORT_SECONDS = 3600
+_READ_AT_ONCE = 32
+"""Redis limits a read by its count of results, and each may be megabytes."""
 _PACING_ALONE_SECONDS = 5
 """After Redis has failed, how long a worker keeps the request limit without it."""
 # Books the next turn by the server's clock, and says how many seconds away it is.
@@ -93,12 +95,21 @@ class RedisBroker(Broker):
         block = math.ceil(1000 * min(wait, BLOCK_SECONDS)) if wait > 0 else None
 
         def read() -> list[Delivery]:
-            streams, deliveries = self._redis.xread({RESULTS: 0}, limit, block), []
-            for receipt, entry in streams[0][1] if streams else ():
-                if result := _decode(entry.get(b"result", b"")):
-                    deliveries.append(Delivery(receipt.decode(), result))
-                else:
-                    self._redis.xdel(RESULTS, receipt)
+            deliveries: list[Delivery] = []
+            receipt = b"0"
+            while not is_full(deliveries, limit):
+                count = min(_READ_AT_ONCE, limit - len(deliveries))
+                streams = self._redis.xread(
+                    {RESULTS: receipt}, count, None if deliveries else block
+                )
+                entries = streams[0][1] if streams else ()
+                for receipt, entry in entries:
+                    if result := _decode(text := entry.get(b"result", b"")):
+                        deliveries.append(Delivery(receipt.decode(), result, len(text)))
+                    else:
+                        self._redis.xdel(RESULTS, receipt)
+                if len(entries) < count:
+                    break
             return deliveries
 
         return await self._link.call(read)

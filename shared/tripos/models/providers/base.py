@@ -58,6 +58,10 @@ class Stream(Protocol):
     is_whole: bool
     """The server has said how the reply ended."""
 
+    @property
+    def is_long(self) -> bool:
+        """Whether it holds a long text compressed, which `document` will unpack."""
+
     def add(self, event: Body) -> bool:
         """Whether that was the last event."""
 

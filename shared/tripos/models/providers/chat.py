@@ -1,6 +1,7 @@
 """OpenAI's chat completions, in the many forms in which other servers speak it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -14,6 +15,7 @@ from tripos.models.providers.base import (
     text_of,
     tool_call,
 )
+from tripos.models.providers.pieces import Pieces
 
 # vLLM and Ollama say `reasoning`; DeepSeek, llama.cpp and older vLLM say `reasoning_content`.
 _REASONING = ("reasoning_content", "reasoning", "reasoning_text")
@@ -115,10 +117,14 @@ class ChoiceStream:
 
     def __init__(self) -> None:
         self.has_text = self.is_whole = False
-        self._texts: dict[str, list[Any]] = {}
+        self._texts: defaultdict[str, Pieces] = defaultdict(Pieces)
         self._message: Body = {}
         self._choice: Body = {}
         self._document: Body = {}
+
+    @property
+    def is_long(self) -> bool:
+        return any(pieces.is_long for pieces in self._texts.values())
 
     def add(self, event: Body) -> bool:
         if usage := event.get("usage") or (event.get("x_groq") or {}).get("usage"):
@@ -131,10 +137,10 @@ class ChoiceStream:
                     _merge(self._message, name, value)
                     self.has_text |= name == "tool_calls" and bool(value)
                 elif value:
-                    self._texts.setdefault(name, []).append(value)
+                    self._texts[name].append(value)
                     self.has_text = True
-                elif value == "":
-                    self._texts.setdefault(name, [])
+                elif value == "" and name not in self._texts:
+                    self._texts[name] = Pieces()
             if choice.get("error") or choice.get("finish_reason"):
                 # A closing chunk may say `stop` after an earlier one has told what went wrong.
                 if finish_of(self._choice, {}) in (None, "stop") or choice.get("error"):
@@ -148,7 +154,8 @@ class ChoiceStream:
         return choice.get("delta") or choice.get("message") or {}
 
     def document(self) -> Body:
-        message = self._message | {name: _joined(pieces) for name, pieces in self._texts.items()}
+        texts = {name: _joined(pieces.joined()) for name, pieces in self._texts.items()}
+        message = self._message | texts
         return {**self._document, "choices": [{**self._choice, "message": message}]}
 
 

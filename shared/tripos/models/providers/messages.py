@@ -1,11 +1,13 @@
 """Anthropic's Messages API."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, Literal
 
 from tripos.models.images import url_of, urls_in
 from tripos.models.providers.base import Body, Output, Tokens, count, nest, text_of, tool_call
+from tripos.models.providers.pieces import Pieces
 
 _TOOL_CHOICES = {"auto": "auto", "required": "any", "none": "none"}
 
@@ -72,7 +74,11 @@ class _Events:
         self._message: Body = {}
         self._usage: Body = {}
         self._blocks: dict[int, Body] = {}
-        self._pieces: dict[tuple[int, str], list[Any]] = {}
+        self._pieces: defaultdict[tuple[int, str], Pieces] = defaultdict(Pieces)
+
+    @property
+    def is_long(self) -> bool:
+        return any(pieces.is_long for pieces in self._pieces.values())
 
     def add(self, event: Body) -> bool:
         kind = event.get("type")
@@ -80,7 +86,7 @@ class _Events:
             self.has_text = True
             for name, piece in event["delta"].items():
                 if name != "type" and piece is not None:
-                    self._pieces.setdefault((event["index"], name), []).append(piece)
+                    self._pieces[event["index"], name].append(piece)
         elif kind == "content_block_start":
             self._blocks[event["index"]] = event["content_block"]
         elif kind == "message_start":
@@ -93,8 +99,8 @@ class _Events:
         return kind == "message_stop"
 
     def document(self) -> Body:
-        for (index, name), pieces in self._pieces.items():
-            block = self._blocks[index]
+        for (index, name), sent in self._pieces.items():
+            block, pieces = self._blocks[index], sent.joined()
             if name == "partial_json":
                 block["input"] = _decoded("".join(pieces) or "{}")
             elif name == "citation":

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from tripos.models.images import url_of, urls_in
 from tripos.models.providers.base import Body, Output, Tokens, count, nest, text_of, tool_call
+from tripos.models.providers.pieces import Pieces
 
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed", "response.done")
 
@@ -78,8 +79,9 @@ class _Events:
 
     def __init__(self) -> None:
         self.has_text = self.is_whole = False
+        self.is_long = False  # The whole text comes again at the end, and is not compressed.
         self._items: list[Body] = []
-        self._text: list[str] = []
+        self._text = Pieces()
         self._is_commentary = False
         self._response: Body = {}
 
@@ -97,7 +99,7 @@ class _Events:
         elif kind == "response.output_item.done":
             self._items.append(event["item"])
             if event["item"].get("type") == "message":
-                self._text.clear()
+                self._text = Pieces()
         elif kind in _LAST_EVENTS:
             self.is_whole = True
             self._response = {"status": kind.removeprefix("response."), **event["response"]}
@@ -107,8 +109,8 @@ class _Events:
         items = self._response.get("output") or self._items
         if not any(map(_is_final, items)) and any(map(_is_final, self._items)):
             items = self._items
-        if self._text and not any(map(_is_final, items)):
-            items = [*items, _said("".join(self._text))]
+        if not any(map(_is_final, items)) and (text := self._text.joined()):
+            items = [*items, _said("".join(text))]
         return {**self._response, "output": items}
 
 

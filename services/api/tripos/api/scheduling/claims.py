@@ -23,6 +23,7 @@ from tripos.schema.settings import Sampling
 BATCH = 64
 """Responses in one judge job, when only the rules judge: a job costs more than a verdict."""
 _BATCH_CHARS = 1_000_000
+_ROWS_AT_ONCE = 16
 
 Query = TypeVar("Query", bound="sa.Select[Any]")
 
@@ -113,7 +114,9 @@ def _judge_jobs(
     which = {"id": run.id, "waiting": "solved", "limit": limit * size}
     jobs: list[JudgeJob] = []
     room = 0
-    for row in db.execute(query, which).all():
+    # Long responses fill the jobs after a few of these rows, and the rest are never read.
+    rows = db.execute(query, which, execution_options={"yield_per": _ROWS_AT_ONCE})
+    for row in rows:
         item = GradeItem(
             problem=row.problem,
             **row.answer_key,
@@ -145,6 +148,7 @@ def _judge_jobs(
         room -= (
             len(item.response) + len(row.problem) + sum(map(len, map(str, row.answer_key.values())))
         )
+    rows.close()
     taken = steps.load(db, [job.ticket.attempts[0] for job in jobs if not rules_only])
     for job in jobs:
         job.ticket.role, job.steps = "judge", taken.get(job.ticket.attempts[0], [])

@@ -17,7 +17,8 @@ from tripos.api.routes.metrics import Metrics
 from tripos.api.runs.reader import Store
 from tripos.api.scheduling import feed, flight
 from tripos.api.scheduling.batches.batcher import Batcher
-from tripos.broker.base import Broker, BrokerDown, Delivery
+from tripos.broker.base import Broker, BrokerDown, Delivery, is_full
+from tripos.runtime import memory
 from tripos.schema.errors import TriposError
 from tripos.schema.jobs import Held, Job, Queue, Result, Suspicion
 from tripos.schema.status import Status
@@ -139,19 +140,21 @@ class Dispatcher:
         self._metrics.turned(arrived, time.monotonic() - started)
         self._back = {job: suspicion for job, suspicion in self._back.items() if job not in back}
         self._follow(output, {result.ticket.run for result in arrived})
-        if deliveries is not None and len(deliveries) < RESULTS_AT_ONCE:
+        is_behind = deliveries is None or is_full(deliveries, RESULTS_AT_ONCE)
+        if not is_behind:
             self._caught_up_at = self._asked_at
 
         await self._send()
         if deliveries:
             await self._broker.acknowledge(deliveries)
+            memory.note_freed(sum(delivery.size for delivery in deliveries))
         if recall := output.recall - self._recalled:
             self._back |= dict.fromkeys(await self._broker.withdraw(recall), "none")
         self._recalled = output.recall - self._back.keys()
         await self._sweep()
         # With few slots, waiting would leave them idle.
         slots = self._status.slots("solver") or self._status.slots("judge")
-        if 0 < len(arrived) < slots / 2:
+        if 0 < len(arrived) < slots / 2 and not is_behind:
             await asyncio.sleep(
                 GATHER_SECONDS if self._broker.shared else GATHER_IN_PROCESS_SECONDS
             )

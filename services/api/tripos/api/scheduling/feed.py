@@ -16,7 +16,7 @@ from tripos.api.scheduling import claims, flight, results
 from tripos.api.scheduling.batches import requests
 from tripos.api.scheduling.leases import Owner
 from tripos.api.scheduling.waits import queues_needed
-from tripos.broker.base import slots
+from tripos.broker.base import serving
 from tripos.schema.jobs import (
     RULES,
     Job,
@@ -31,6 +31,9 @@ from tripos.schema.status import Status
 
 WINDOW = 2
 """Jobs in flight for each worker slot: one in hand, and one queued so that it never idles."""
+_RULES_SLOTS = 16
+"""The most that count of one judge's slots for the rules. Such a job waits for no model, and holds
+up to a megabyte of responses, so more of them would only take memory."""
 
 Claim = Callable[[int], Sequence[Job]]
 
@@ -96,7 +99,7 @@ def turn(
     flying = flight.Flight(db, mine)
     for queue, wanting in _claims(db, given.status, going, stopping, flying).items():
         # With no worker a few jobs still go to Redis, where `rq info` shows which queue needs one.
-        room = slots(given.status, queue) or int(owner.shared)
+        room = _slots(given.status, queue) or int(owner.shared)
         _fill(output, room, wanting, flying.jobs[queue])
     for run in stopping:
         output.recall |= flight.paid_jobs(db, run)
@@ -105,6 +108,11 @@ def turn(
             output.released = True
     output.owned = [run.id for run in mine if run.owner]
     return output
+
+
+def _slots(status: Status, queue: Queue) -> int:
+    each = (worker.slots for worker in serving(status.workers, queue))
+    return sum(min(slots, _RULES_SLOTS) if queue == RULES else slots for slots in each)
 
 
 def _choose_model(db: sa.Connection, run: Run, status: Status) -> None:
@@ -136,7 +144,7 @@ def _check_served(db: sa.Connection, run: Run, given: TurnInput, output: TurnOut
 
 def why_unserved(status: Status, queue: Queue) -> str | None:
     general = [w for w in status.workers if w.role == queue.role and w.only is None]
-    if slots(status, queue) or all(worker.draining for worker in general):
+    if _slots(status, queue) or all(worker.draining for worker in general):
         return None
     offered = ", ".join(dict.fromkeys(model for worker in general for model in worker.models))
     return (
