@@ -1,20 +1,16 @@
 """The broker's and the API's own costs.
 
-python -m benchmarks.broker [jobs] [replies] [grading] [--size N]
+python -m benchmarks.broker [jobs] [grading] [--size N]
 
 jobs      CPU to send, do and collect an empty job, Redis's included, beside RQ's stock workers
-replies   the API's CPU and memory with replies of 100 KB, 64 repeats and 200 in flight
 grading   `/v1/grade` in batches of 64 with one and two judge workers, beside the library's call
 """
 
 import argparse
 import asyncio
-import random
 import statistics
 import tempfile
 import time
-import timeit
-import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -23,8 +19,7 @@ from pathlib import Path
 import psutil
 import rq
 
-from tests.support.cluster import open_cluster, sums
-from tests.support.scripted_model import adds_up
+from tests.support.cluster import open_cluster
 from tests.support.servers import RedisServer
 from tripos.broker import open_broker
 from tripos.judge import grade
@@ -34,7 +29,7 @@ from tripos.schema.problem import GradeItem
 from tripos.schema.settings import Judging
 from tripos.schema.status import WorkerInfo
 
-SLOTS, REPEAT, BATCH, CALLERS = 200, 64, 64, 4
+SLOTS, BATCH, CALLERS = 200, 64, 4
 IDLE_SECONDS = 10
 
 
@@ -108,32 +103,6 @@ def empty_jobs(folder: Path, count: int) -> None:
         )
 
 
-def long_replies(folder: Path, count: int) -> None:
-    draw = random.Random(0)
-    words = ["".join(draw.choices("etaoinshrdlu", k=draw.randint(2, 8))) for _ in range(2000)]
-    working = " ".join(draw.choices(words, k=25_000))[:100_000]
-    packing = timeit.timeit(lambda: zlib.compress(working.encode()), number=20) / 20
-    with open_cluster(folder, concurrency=SLOTS, stream="false") as cluster:
-        cluster.model.script = lambda call: f"{working}\n\n{adds_up(call)}"
-        cluster.model.delay = 1
-        cluster.deploy()
-        api = psutil.Process(cluster.of("api")[0].process.pid)
-        cluster.client.wait(cluster.submit(sums(1), solver="direct"))
-        few = max(1, count // 5 // REPEAT)
-        for problems in (few, 10 * few):
-            peak, total = 0, problems * REPEAT
-            with cpu_seconds(api.pid) as used:
-                run = cluster.submit(sums(problems), solver="direct", repeat=REPEAT)
-                for summary in cluster.client.events(run):
-                    peak, counts = max(peak, api.memory_info().rss), summary.counts
-                each = used() / total
-            assert counts.correct + counts.incorrect == total
-            print(
-                f"{total:,} replies of 100 KB: {1000 * each:.1f} ms of the API's CPU each, "
-                f"{each / packing:.2f} of compressing one, and at most {peak / 1e6:.0f} MB"
-            )
-
-
 def grading(folder: Path, count: int) -> None:
     items = [
         GradeItem(
@@ -162,10 +131,10 @@ def grading(folder: Path, count: int) -> None:
 
 def main() -> None:
     # `jobs` goes last, because RQ's stock workers leave their signal handlers behind.
-    parts = {"replies": long_replies, "grading": grading, "jobs": empty_jobs}
+    parts = {"grading": grading, "jobs": empty_jobs}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(parts))
-    parser.add_argument("--size", type=int, default=3200, help="jobs, attempts or items")
+    parser.add_argument("--size", type=int, default=3200, help="jobs or items")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - parts.keys():
         parser.error(f"there is no part named {unknown.pop()!r}")

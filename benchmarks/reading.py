@@ -1,6 +1,10 @@
 """Peak memory and time of reading large files, and of refusing small ones that unpack to much.
 
-python -m benchmarks.reading [--rows N] [--formats jsonl json csv parquet]
+python -m benchmarks.reading [sampling] [grading] [refusals] [--rows N] [--formats jsonl csv ...]
+
+sampling  `tripos run -s 100` on each format: jsonl, json, csv or parquet
+grading   `tripos grade` on every row
+refusals  uploads to the API
 
 The peer for time is a loop that only parses the same JSON Lines file.
 """
@@ -22,6 +26,7 @@ import psutil
 
 from benchmarks.processes import program
 
+_PARTS = ("sampling", "grading", "refusals")
 _PADDING = "A tank is filled by two pipes and drained by a third, each at a steady rate. " * 3
 _PEER = "import json, sys\nfor line in open(sys.argv[1]): json.loads(line)"
 _TO_PARQUET = (
@@ -104,25 +109,36 @@ def refusals(folder: Path) -> None:
             api.terminate()
 
 
+def large_files(folder: Path, count: int, commands: list[list[str]]) -> None:
+    files = write_files(folder, count)
+    peer, _ = measure([sys.executable, "-c", _PEER, files[0]], folder)
+    print(f"Parsing {count:,} rows, {files[0].stat().st_size / 1e6:.0f} MB: {peer:.1f} s")
+    for command in commands:
+        seconds, peak = measure([program("tripos"), *command], folder)
+        shown = " ".join(command)
+        print(f"{shown}: {peak:.0f} MB, {seconds:.1f} s, {seconds / peer:.1f}x", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="|".join(_PARTS))
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--formats", nargs="+", default=["jsonl", "parquet"])
     arguments = parser.parse_args()
-    count = arguments.rows
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        files = write_files(folder, count)
-        peer, _ = measure([sys.executable, "-c", _PEER, files[0]], folder)
-        print(f"Parsing {count:,} rows, {files[0].stat().st_size / 1e6:.0f} MB: {peer:.1f} s")
-        tripos = program("tripos")
+    parts = set(arguments.parts or _PARTS)
+    if unknown := parts.difference(_PARTS):
+        parser.error(f"there is no part named {unknown.pop()!r}")
+    commands = []
+    if "sampling" in parts:
         flags = ["-s", "100", "--solver", "recorded"]
-        commands = [[tripos, "run", f"a.{ending}", *flags] for ending in arguments.formats]
-        for command in (*commands, [tripos, "grade", files[0].name, "--judge", "exact"]):
-            seconds, peak = measure(command, folder)
-            shown = " ".join(command[1:])
-            print(f"{shown}: {peak:.0f} MB, {seconds:.0f} s, {seconds / peer:.0f}x", flush=True)
-        refusals(folder)
+        commands += [["run", f"a.{ending}", *flags] for ending in arguments.formats]
+    if "grading" in parts:
+        commands.append(["grade", "a.jsonl", "--judge", "exact"])
+    with tempfile.TemporaryDirectory() as folder:
+        if commands:
+            large_files(Path(folder), arguments.rows, commands)
+        if "refusals" in parts:
+            refusals(Path(folder))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Four solver workers against one on a slow model, and one solver's memory with 200 chats.
 
-python -m benchmarks.scale [--delay SECONDS] [--concurrency N] [--rounds N]
+python -m benchmarks.scale [--delay SECONDS] [--concurrency N] [--rounds N] [--chats N]
 """
 
 import argparse
@@ -13,8 +13,6 @@ from pathlib import Path
 import psutil
 
 from tests.support.cluster import Cluster, open_cluster, sums
-
-IN_FLIGHT = 200
 
 
 @contextmanager
@@ -41,10 +39,10 @@ def throughput(solvers: int, concurrency: int, delay: float, rounds: int) -> flo
     return rate
 
 
-def memory() -> None:
-    with deployed(1, IN_FLIGHT, 2) as cluster:
+def memory(chats: int) -> None:
+    with deployed(1, chats, 2) as cluster:
         solver = psutil.Process(cluster.of("solver")[0].process.pid)
-        run, most = cluster.submit(sums(3 * IN_FLIGHT)), 0
+        run, most = cluster.submit(sums(3 * chats)), 0
         while cluster.client.summary(run).status == "running":
             most = max(most, solver.memory_info().rss)
             time.sleep(0.2)
@@ -56,10 +54,12 @@ def main() -> None:
     parser.add_argument("--delay", type=float, default=1, help="for each of an attempt's 3 calls")
     parser.add_argument("--concurrency", type=int, default=16)
     parser.add_argument("--rounds", type=int, default=10, help="attempts for each slot")
+    parser.add_argument("--chats", type=int, default=200, help="in flight, to measure memory")
     arguments = vars(parser.parse_args())
+    chats = arguments.pop("chats")
     one, four = throughput(1, **arguments), throughput(4, **arguments)
     print(f"4 solvers give {four / one:.2f} times the throughput of 1")
-    memory()
+    memory(chats)
 
 
 if __name__ == "__main__":

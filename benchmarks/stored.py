@@ -1,6 +1,6 @@
 """How quickly the API answers with 320,000 attempts stored.
 
-python -m benchmarks.stored [PROBLEMS] [--repeat N]
+python -m benchmarks.stored [PROBLEMS] [--size N] [--repeat N]
 
 The attempts are stored by the dispatcher's own code, from made-up results. Each worked solution
 serves as a transcript, so use MATH for real sizes.
@@ -110,9 +110,10 @@ def export(http: httpx.Client, api: Service) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("problems", nargs="?")
+    parser.add_argument("--size", type=int, default=5000, help="problems")
     parser.add_argument("--repeat", type=int, default=64)
     arguments = parser.parse_args()
-    problems = load(arguments.problems)
+    problems = load(arguments.problems)[: arguments.size]
     total, subject = len(problems) * arguments.repeat, problems[-1]["subject"]
     with tempfile.TemporaryDirectory() as folder, open_cluster(Path(folder)) as cluster:
         api = cluster.add_api()

@@ -1,6 +1,6 @@
 """How long `tripos table` takes for 10 models by 10 benchmarks, from stored results.
 
-python -m benchmarks.suite_table [--home FOLDER]
+python -m benchmarks.suite_table [--models N] [--home FOLDER]
 
 The benchmarks have the sizes and repeats of a usual release table. The peer is the table of one
 small run, which is nearly all start-up. With --home, the results are kept there and used again.
@@ -24,7 +24,7 @@ SIZES = [(30, 32), (30, 32), (30, 32), (40, 8), (83, 8), (272, 4), (500, 4), (67
 SIZES += [(1319, 1), (5000, 1)]
 
 
-def store_suite(home: Path) -> None:
+def store_suite(home: Path, models: int) -> None:
     benchmarks = [
         {
             "label": f"b{number}",
@@ -40,7 +40,7 @@ def store_suite(home: Path) -> None:
         for number, (size, repeat) in enumerate(SIZES)
     ]
     request = SuiteRequest.model_validate(
-        {"name": "large", "models": [f"m{n}" for n in range(10)], "benchmarks": benchmarks}
+        {"name": "large", "models": [f"m{n}" for n in range(models)], "benchmarks": benchmarks}
     )
     settings = Settings(home=home, database_url=None)
     batch = batches.prepare(request, settings, Status(workers=[], queues={}))
@@ -61,12 +61,15 @@ def store_suite(home: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models", type=int, default=10)
     parser.add_argument("--home", type=Path)
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        home = parser.parse_args().home or Path(folder)
+        home = given.home or Path(folder)
         if not (home / "tripos.db").exists():
-            store_suite(home)
-        print(f"{10 * sum(size * repeat for size, repeat in SIZES):,} attempts in 100 runs")
+            store_suite(home, given.models)
+        attempts = given.models * sum(size * repeat for size, repeat in SIZES)
+        print(f"{attempts:,} attempts in {given.models * len(SIZES)} runs")
         peer = None
         for arguments in (["large-m0-b0"], ["large"], ["large", "--metric", "maj@k"]):
             command = [program("tripos"), "table", *arguments]

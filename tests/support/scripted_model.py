@@ -155,7 +155,8 @@ class ScriptedModel:
     """`script` and `delay` may be changed while it runs. With a `key`, other keys get a 401.
 
     A stream has an event for each `piece` characters, `gap` seconds apart. With `streams` false,
-    a request for one is ignored. `listing` is the `data` of `GET /v1/models`.
+    a request for one is ignored. `listing` is the `data` of `GET /v1/models`. Set
+    `waits_for` to hold every reply back until that many calls have come.
     """
 
     def __init__(
@@ -180,6 +181,8 @@ class ScriptedModel:
         self.peers: Counter[str] = Counter()
         """Calls, by the address that they came from."""
         self.log: list[Call] = []
+        self.waits_for = 0
+        self._held_back: list[Callable[[], None]] = []
         self._record = record
         self._transports: set[asyncio.Transport] = set()
 
@@ -271,11 +274,22 @@ class _Connection(asyncio.Protocol):
             return
         self.buffer = b""
         reply = self.model._answer(request.split()[1], headers, body, self.peer)
-        if delay := self.model.delay if reply.delay is None else reply.delay:
+        if self.model.waits_for and reply.status == 200:
+            self._hold_back(reply)
+        elif delay := self.model.delay if reply.delay is None else reply.delay:
             self.model.in_flight += 1
             self.timer = asyncio.get_running_loop().call_later(delay, self._send, reply)
         else:
             self._send(reply)
+
+    def _hold_back(self, reply: Reply) -> None:
+        model = self.model
+        model._held_back.append(lambda: self._send(reply))
+        model.peak = max(model.peak, len(model._held_back))
+        if len(model._held_back) == model.waits_for:
+            model.waits_for = 0
+            while model._held_back:
+                model._held_back.pop(0)()
 
     def _settle(self) -> None:
         if self.timer:
