@@ -36,8 +36,9 @@ _ONE_DOT = re.compile(r"(?<![\d.,])([1-9]\d{0,2})\.(\d{3})(?![\d.,]\d|\d)")
 _DECIMAL_COMMA = re.compile(r"(?<![\d.])(?<!\d,)(0|\d+(?!,\d{3}\b)),(\d+)(?![.,]?\d)")
 _BRACKETED = re.compile(r"[(\[]|\\\{|\\langle")
 _LETTER_UNIT = re.compile(
-    r"(?<=[\d})]) ([mgshL])(?=(?:\^\{?[23]\}?)?(?:$| ?[,;]| and | or ))|(?<=\d) ?(m)(?=/s)"
+    r"(?<=[\d})]) ([mgshLJNVW])(?=(?:\^\{?[23]\}?)?(?:$| ?[,;]| and | or ))|(?<=\d) ?(m)(?=/s)"
 )
+"""Units of one letter, but for those that also stand for a thousand, a million or an option."""
 _BARE_UNITS = re.compile(
     r"(?<=[\d})]) (?:[a-zA-Z]{1,3}(?:\^\{?-?\d\}?)?(?: ?[*·/ ] ?| ?\\cdot ?|$)){2,4}$"
 )
