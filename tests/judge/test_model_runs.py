@@ -71,6 +71,60 @@ def test_the_judge_models_cost_counts_in_the_budget(tripos, model):
     assert 15 <= summary["judge_usage"]["cost"] == model.calls < 30
 
 
+SOLVE = ("run", "rows.jsonl", "--solver", "direct", "-m", "m", "--prices", "1e4,0", "--json")
+
+
+@pytest.fixture
+def solver_and_judge(model):
+    write_rows("rows.jsonl", [{"problem": "What is 3 + 0?", "answer": "3"}])
+    unclear = PROBLEMS[0]["response"]
+    model.script = lambda call: honest(call) if "response_format" in call.body else unclear
+    return model
+
+
+@pytest.mark.parametrize(
+    ("flags", "cost_of_a_call"),
+    [
+        (["--judge-model", "m"], 1),
+        (["--judge-model", "j"], None),
+        (["--judge-model", "j", "--judge-prices", "2e4,0"], 2),
+        (["--judge-model", "dear", "--judge-model", "j"], None),
+    ],
+)
+def test_a_judge_model_is_never_costed_at_another_models_prices(
+    tripos, solver_and_judge, flags, cost_of_a_call
+):
+    summary = tripos(*SOLVE, *flags).json
+    judge = summary["judge_usage"]
+    assert summary["usage"]["cost"] == 1 and judge["calls"] > 0
+    assert judge["cost"] == (cost_of_a_call and cost_of_a_call * judge["calls"])
+    [row] = tripos("table", "rows", "--json").json["rows"]
+    assert row["cost"] == (cost_of_a_call and 1 + judge["cost"])
+
+
+def test_a_money_budget_waits_for_the_judge_models_prices(tripos, solver_and_judge):
+    budgeted = *SOLVE, "--judge-model", "j", "--cost-budget", 100
+    summary = tripos(*budgeted).json
+    assert summary["status"] == "paused" and "--judge-prices" in summary["message"]
+    assert solver_and_judge.calls == 1
+
+    summary = tripos(*budgeted, "--judge-prices", "0,0").json
+    assert (summary["status"], summary["usage"]["calls"]) == ("finished", 1)
+    assert summary["judge_usage"]["cost"] == 0
+
+    summary = tripos("rejudge", "rows", "--judge-model", "another", "--json").json
+    assert summary["status"] == "paused" and "'another'" in summary["message"]
+
+
+def test_a_suites_money_budget_waits_for_the_judge_models_prices(tripos, solver_and_judge):
+    suite = "{name: s, cost_budget: 100, models: [m], benchmarks: [rows.jsonl], defaults: {%s}}"
+    settings = "solver: direct, prices: [1, 1], judge_model: j"
+    Path("s.yaml").write_text(suite % settings)
+    assert "`judge_prices`" in tripos("suite", "s.yaml").err and solver_and_judge.calls == 1
+    Path("s.yaml").write_text(suite % f"{settings}, judge_prices: [1, 1]")
+    assert tripos("suite", "s.yaml").status == 0
+
+
 def test_a_bad_setting_of_the_judge_model_is_named(tripos, model):
     assert "--judge-temperature: " in tripos(*RUN, "--judge-temperature", -1).err
 

@@ -203,6 +203,7 @@ _READERS: dict[str, tuple[Any, Callable[[Any], Any]]] = {
     "fields": (list[str], _fields),
     "prices": (str, values.prices),
     "verifier_prices": (str, values.prices),
+    "judge_prices": (str, values.prices),
     "prompts": (list[str], values.prompts),
     "template": (str, values.template),
     "shots": (str, values.shots),

@@ -88,7 +88,7 @@ def _read(setting: Setting, value: Any) -> Any:
             return values.prompts([os.fspath(value)])
         case "shots" if is_word:
             return values.shots(os.fspath(value))
-        case "prices" | "verifier_prices" if isinstance(value, str | tuple | list):
+        case "prices" | "verifier_prices" | "judge_prices" if isinstance(value, str | tuple | list):
             return values.prices(value)
     if setting.is_always_a_list and isinstance(value, str | int):
         return [value]

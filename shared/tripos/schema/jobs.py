@@ -112,6 +112,10 @@ class JudgeJob(Record):
     prices: Prices | None = None
     priced_model: str | None = None
     """The model that `prices` were given for."""
+    judge_prices: Prices | None = None
+    """For other models that have no price in the config list."""
+    needs_prices: bool = False
+    """The job is under a money budget, which could not count a model with no prices."""
     controls: Controls | None = None
     """How the judge models did on their controls. Those that failed are not asked."""
     judging: Judging

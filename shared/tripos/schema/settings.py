@@ -346,6 +346,12 @@ class Limits(Budget):
         title="The verifier's prices",
         description="The verifier model's prices for a million tokens.",
     )
+    judge_prices: Annotated[Prices | None, Option(metavar="IN,OUT")] = Field(
+        None,
+        title="The judge model's prices",
+        description="The judge model's prices for a million tokens. A price in the config list "
+        "comes first.",
+    )
 
 
 class Filters(Request):

@@ -48,6 +48,13 @@ class Usage(Record):
             }
         return Usage(**sums)
 
+    def plus(self, other: "Usage") -> "Usage":
+        """The sum, but with no cost if the cost of either's calls is unknown."""
+        total = self + other
+        if any(part.calls and part.cost is None for part in (self, other)):
+            total.cost = None
+        return total
+
     def flat(self) -> dict[str, Any]:
         """The amounts that are not at their defaults. A model's are named as `MODEL/calls`."""
         amounts = self.model_dump(exclude_defaults=True, exclude={"by_model"})

@@ -150,6 +150,7 @@ class _SuiteReader:
             "shots": self._shots,
             "prices": _prices,
             "verifier_prices": _prices,
+            "judge_prices": _prices,
             "fields": _fields,
             "source": _text,
             "split": _text,

@@ -39,7 +39,7 @@ class Calls:
         models: Callable[[], Models],
         sandbox: Callable[[], Awaitable[Sandbox]],
         lean: Lean,
-        prices: Callable[[str], Prices | None],
+        prices: Mapping[str, Prices],
     ) -> None:
         self.judge_models, self.controls = judge_models, job.controls
         self.usage = Usage()
@@ -92,23 +92,28 @@ class Calls:
                 messages,
                 sampling=self._sampling,
                 timeout=self._job.call_timeout,
-                prices=self._prices(model),
+                prices=self._prices.get(model),
                 extra=extra,
                 problem=self._job.items[0].problem if len(self._job.items) == 1 else None,
                 optional=list(extra),
             )
         except ModelError as error:
-            self.usage += error.usage
+            self.usage += self._counted(error.usage)
             if isinstance(error, ContextOverflow):
                 raise NoReply("The response is too long for the judge model's context.") from None
             if isinstance(error, ModelUnavailable):
                 self.blocked = error
             raise
-        self.usage += completion.usage
+        usage = self._counted(completion.usage)
+        self.usage += usage
         reply = _Reply(
             question=question, content=completion.content, is_cut_short=completion.is_cut_short
         )
         step: JsonValue = reply.model_dump()
-        progress.record_step(step, completion.usage)
+        progress.record_step(step, usage)
         await progress.steps_stored()
         return reply
+
+    def _counted(self, usage: Usage) -> Usage:
+        """Unless every judge model has prices, the cost of judging is unknown."""
+        return usage if self._prices else usage.model_copy(update={"cost": None})

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 
 from tripos.judge import grading
 from tripos.judge.calls import Calls
@@ -45,9 +44,9 @@ class Judge:
         try:
             loaded = self._registry.for_judging(job.judging)
             names = self._judge_models(job)
+            prices = self._prices(job, names)
         except InputError as error:
             return Blocked(reason=str(error))
-        prices = partial(self._prices, job)
         calls = Calls(job, names, self._models, self._sandbox.get, self._lean, prices)
         outcome: Judged | Failed
         try:
@@ -99,13 +98,23 @@ class Judge:
                     _left(judgement, job.controls if unfit else None)
         return judgements
 
-    def _prices(self, job: JudgeJob, model: str) -> Prices | None:
-        """Another model than the run's has its own price if its entry gives one. Failing that, the
-        run's prices keep a budget better than none."""
-        with suppress(InputError):
-            if model != job.priced_model and (own := self._endpoints().find(model).prices):
-                return own
-        return job.prices
+    def _prices(self, job: JudgeJob, names: list[str]) -> dict[str, Prices]:
+        """Each judge model's prices. They are empty if any juror has none, because a part of the
+        cost would pass for the whole."""
+        found = {}
+        for name in names:
+            own = job.prices if name == job.priced_model else None
+            with suppress(InputError):
+                own = own or self._endpoints().find(name).prices
+            if prices := own or job.judge_prices:
+                found[name] = prices
+            elif job.needs_prices:
+                raise InputError(
+                    f"The money budget cannot be kept without prices for the judge model {name!r}. "
+                    "Give --judge-prices (`judge_prices`), or a `price` in the config list, or "
+                    "remove the budget."
+                )
+        return found if len(found) == len(names) else {}
 
 
 def _left(judgement: Judgement, failed: Controls | None) -> Judgement:

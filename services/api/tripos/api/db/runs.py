@@ -91,6 +91,12 @@ class Run(Record):
         return Usage.from_flat(sums, its.model, free)
 
     @property
+    def unpriced(self) -> bool:
+        """Whether the run's own model is being called with no prices."""
+        usage, its = self.usage, self.settings
+        return usage.calls > 0 and usage.cost is None and not (its.prices or its.is_recorded)
+
+    @property
     def judging(self) -> Judging:
         return Judging(**part(self.settings, Judging))
 
@@ -192,8 +198,7 @@ def _over_budget(run: Run) -> str | None:
             "The budget cannot be kept: the model's server reports no tokens. Remove the budget "
             "to go on."
         )
-    unpriced = spent.calls and spent.cost is None and run.settings.prices is None
-    if money is not None and (unpriced or any(u.cost is None for u in spent.by_model.values())):
+    if money is not None and (run.unpriced or any(u.cost is None for u in spent.by_model.values())):
         return (
             "The money budget cannot be kept without prices. To go on, give prices or remove the "
             "budget."

@@ -86,6 +86,13 @@ def spent(members: Iterable[Run]) -> Usage:
     return sum((run.usage + run.judge_usage for run in members), Usage())
 
 
+def has_cost_budget(db: sa.Connection, run: Run) -> bool:
+    """Whether the run is under a money budget of its own, or of its suite."""
+    if run.settings.cost_budget or not run.budget_suite:
+        return bool(run.settings.cost_budget)
+    return bool(find(db, run.budget_suite).cost_budget)
+
+
 def keep_budgets(db: sa.Connection, active: Collection[Run]) -> None:
     """Pause those of these saved runs that would spend beyond their suite's budget."""
     spending = [r for r in active if r.budget_suite and r.status == "running" and r.spends]
@@ -114,7 +121,7 @@ def _over_budget(suite: StoredSuite, used: Usage, run: Run) -> str | None:
             f"{budget} cannot be kept: this model's server reports no tokens. Remove the budget "
             "to go on."
         )
-    if suite.cost_budget and own.calls and own.cost is None and run.settings.prices is None:
+    if suite.cost_budget and run.unpriced:
         return f"{budget} cannot be kept without this model's `prices`. Give them to go on."
     if suite.cost_budget and any(share.cost is None for share in own.by_model.values()):
         return f"{budget} cannot be kept without both `prices` and `verifier_prices`. Give them."

@@ -22,6 +22,7 @@ router = APIRouter(prefix="/v1/runs/{run}", tags=["control"])
 
 class Resumption(Budget):
     prices: Prices | None = None
+    judge_prices: Prices | None = None
 
 
 _OnlyFailed = Annotated[
@@ -91,6 +92,8 @@ async def rejudge_run(run: RunRef, api: Api, judging: Judging | None = None) -> 
         chosen.check_model()
         graders.check_problems(chosen.judge, status.grader(chosen.judge), problems)
         pictures.check_judge_sees(found.settings, chosen, problems)
+        if chosen.judge_models not in ([], found.settings.judge_models):
+            found.change(judge_prices=None)  # They were the prices of the earlier judge model.
         regrading.rejudge(db, found, chosen)
         owner.start(db, found, judging_only=stopped)
 

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
+from tripos.api.db import suites
 from tripos.api.db.runs import Run, part
 from tripos.api.db.schema import attempts, problems, responses
 from tripos.api.runs import chats
@@ -150,9 +151,14 @@ def _judge_jobs(
         )
     rows.close()
     taken = steps.load(db, [job.ticket.attempts[0] for job in jobs if not rules_only])
+    # A run of recorded responses calls only its judge model, so its prices can be for no other.
+    its = run.settings
+    judge_prices = its.judge_prices or (its.prices if its.is_recorded else None)
+    needs_prices = bool(jobs) and not rules_only and suites.has_cost_budget(db, run)
     for job in jobs:
         job.ticket.role, job.steps = "judge", taken.get(job.ticket.attempts[0], [])
         job.prices, job.priced_model = run.settings.prices, run.settings.model
+        job.judge_prices, job.needs_prices = judge_prices, needs_prices
         job.controls = run.judge_controls
     _sent(db, "judge", jobs)
     return jobs

@@ -71,7 +71,7 @@ def stored(db: sa.Connection, run: Run) -> Results:
         settings=run.settings,
         counts=run.counts,
         reviewed=run.tally.get("reviewed", 0),
-        spent=run.usage + run.judge_usage,
+        spent=run.usage.plus(run.judge_usage),
         warnings=list(warnings.of(run)),
         problems=problems,
     )
@@ -108,7 +108,7 @@ def exported(summary: Summary, attempts: Iterable[Attempt]) -> Results:
         settings=summary.settings,
         counts=summary.counts,
         reviewed=summary.reviewed,
-        spent=summary.usage + summary.judge_usage,
+        spent=summary.usage.plus(summary.judge_usage),
         warnings=summary.warnings,
         problems=problems,
     )

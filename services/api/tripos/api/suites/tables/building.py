@@ -93,7 +93,7 @@ def _cell(run: Run | None, scores: Scores) -> Cell:
     if run is None:
         return Cell(notes=notes)
     solving, solved = run.usage, run.tally.get("solved", 0)
-    spent = solving + run.judge_usage
+    spent = solving.plus(run.judge_usage)
     score, interval = scores.figure or (None, None)
     truncated = run.tally.get("ending:truncated", 0)
     # Recorded responses seldom say how they ended.
