@@ -9,17 +9,34 @@ MODEL := $(or $(TRIPOS_MODEL),local)
 ARCH ?= $(subst arm64,aarch64,$(shell uname -m))
 PLATFORMS = $(foreach glibc,2014 $(addprefix _2_,$(shell seq 17 36)),--platform manylinux$(glibc)_$(ARCH))
 
-.PHONY: run test lint bench wheels
+.PHONY: run test test-models test-docker test-parallel lint bench wheels
 
 # The demo, on the model in TRIPOS_MODEL or else on a tiny local one.
 run: $(if $(filter local hf:%,$(MODEL)),$(VENV)/.with-local,$(VENV)/.installed)
 	$(BIN)/tripos run demo --model '$(MODEL)'
 
-# ARGS go to pytest, as in: make test ARGS='tests/judge -x'
-# The tests start hundreds of processes, and some machines let none of them keep its bytecode.
+# The tests start hundreds of processes, and each would otherwise compile the same files again.
+unexport PYTHONDONTWRITEBYTECODE
+
+# Every test, in the three groups below. A test skips if the machine lacks what it needs.
+# With ARGS it is pytest alone, in one process: make test ARGS='tests/judge -x'
 test: $(VENV)/.with-dev
-	@$(BIN)/python -m compileall -q shared services client tests/support
+ifdef ARGS
 	$(BIN)/python -m pytest $(ARGS)
+else
+	@$(MAKE) --no-print-directory --keep-going --jobs 1 test-models test-docker test-parallel
+endif
+
+# One at a time, because a model is ten times slower when it shares the cores.
+test-models: $(VENV)/.with-dev
+	$(BIN)/python -m pytest -m 'model or server' $(ARGS)
+
+# One at a time, because they share an engine.
+test-docker: $(VENV)/.with-dev
+	$(BIN)/python -m pytest -m docker $(ARGS)
+
+test-parallel: $(VENV)/.with-dev
+	$(BIN)/python -m pytest -m 'not (model or server or docker)' -n auto $(ARGS)
 
 lint: $(VENV)/.with-dev
 	$(BIN)/ruff check .

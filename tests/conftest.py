@@ -1,6 +1,7 @@
 import gc
 import os
 import signal
+import sys
 import uuid
 
 import pytest
@@ -15,10 +16,22 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "model: downloads and runs a small real model")
 
 
-def pytest_collection_finish():
-    """Collecting imports every library, which the garbage collector need not walk again."""
-    gc.freeze()
-    gc.set_threshold(50_000, 10, 10)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since tests also wait. Each may start a browser or a cluster."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(cores + 1, 8)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Collecting imports every library, which the garbage collector need never walk."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(50_000, 10, 10)
+        gc.enable()
 
 
 def pytest_runtest_setup(item):

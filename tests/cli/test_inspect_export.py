@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 import pytest
-from inspect_ai.log import read_eval_log, write_eval_log
 
 from tests.support.pictures import image
 from tests.support.scripted_model import adds_up, error, says
@@ -14,6 +13,14 @@ GRADER = """
 def check(submission):
     return {"p1": 0.25, "p2": None}.get(submission.metadata["name"], submission.answer == "100")
 """
+
+
+@pytest.fixture
+def logs():
+    """Slow to import, and every process of pytest imports this file."""
+    import inspect_ai.log
+
+    return inspect_ai.log
 
 
 @pytest.fixture
@@ -41,10 +48,10 @@ def exported(tripos, model):
     return summary
 
 
-def test_inspect_opens_it_and_tripos_reads_back_the_same_scores(tripos, model, exported):
-    log = read_eval_log("log.json")
+def test_inspect_opens_it_and_tripos_reads_back_the_same_scores(tripos, model, exported, logs):
+    log = logs.read_eval_log("log.json")
     assert (log.status, log.eval.task, log.eval.model) == ("success", "sums", "scripted")
-    header = read_eval_log("log.json", header_only=True)
+    header = logs.read_eval_log("log.json", header_only=True)
     assert header.results.scores[0].metrics["accuracy"].value == exported["accuracy"]
     first = [sample for sample in log.samples if sample.epoch == 1]
     values = [[score.value for score in (sample.scores or {}).values()] for sample in first]
@@ -60,7 +67,7 @@ def test_inspect_opens_it_and_tripos_reads_back_the_same_scores(tripos, model, e
         return [[row[name] for name in fields] for row in rows if row["status"] != "failed"]
 
     paid = model.calls
-    write_eval_log(log, "converted.eval")
+    logs.write_eval_log(log, "converted.eval")
     for file in ("log.json", "converted.eval"):
         back = tripos("run", file, "--name", file, "--json").json
         for figure in ("counts", "accuracy", "interval", "pass_at_k", "by_subject"):
@@ -73,13 +80,13 @@ def test_inspect_opens_it_and_tripos_reads_back_the_same_scores(tripos, model, e
     assert (refused.status, refused.out) == (2, "") and "whole" in refused.err
 
 
-def test_pictures_go_with_it(tripos):
+def test_pictures_go_with_it(tripos, logs):
     row = {"answer": "7", "response": r"\boxed{7}"}
     shown = [("Read <image1> aloud.", image("7")), ("", image("8"))]
     write_rows("seen.jsonl", [row | {"problem": text, "images": [p.url]} for text, p in shown])
     tripos("run", "seen.jsonl", "--solver", "recorded")
     Path("log.json").write_text(tripos("export", "seen", "--format", "inspect").out)
-    samples = read_eval_log("log.json").samples
+    samples = logs.read_eval_log("log.json").samples
     assert [sample.input[0].content[0].image for sample in samples] == [p.url for _, p in shown]
 
     assert tripos("run", "log.json", "--name", "back", "--json").json["accuracy"] == 1

@@ -19,9 +19,15 @@ pytestmark = pytest.mark.timeout(900)
 
 @pytest.fixture(scope="module")
 def scripts(tmp_path_factory):
-    """The `bin` of an empty environment. The two installs share it for their dependencies."""
+    """The `bin` of a new environment, with only the dependencies that Tripos declares.
+
+    uv fetches those in seconds, and pip in minutes. If uv has no index, pip fetches them later."""
     folder = tmp_path_factory.mktemp("environment")
-    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    declared = ["--requirements", "pyproject.toml", "--constraints", "constraints.txt"]
+    subprocess.run(
+        [sys.executable, "-m", "uv", "pip", "install", "--python", folder, *declared], cwd=ROOT
+    )
     return folder / "bin"
 
 
@@ -47,8 +53,12 @@ def test_an_installed_tripos_runs(scripts, tmp_path, source):
         command = [scripts / program, *arguments]
         return subprocess.check_output(command, cwd=tmp_path, env=env, text=True)
 
-    run("pip", "uninstall", "--yes", "tripos")
-    run("pip", "install", "--no-compile", "-c", ROOT / "constraints.txt", source(tmp_path / "dist"))
+    def pip(*arguments):
+        command = [sys.executable, "-m", "pip", "--python", scripts / "python", *arguments]
+        subprocess.run(command, cwd=tmp_path, env=env, check=True)
+
+    pip("uninstall", "--yes", "tripos")
+    pip("install", "--no-compile", "-c", ROOT / "constraints.txt", source(tmp_path / "dist"))
     # A sandbox may not write bytecode, so each would compile these anew.
     run("python", "-c", "import numpy, scipy.optimize, scipy.special, sympy")
     (tmp_path / "sums.jsonl").write_text("\n".join(map(json.dumps, sums(6))))

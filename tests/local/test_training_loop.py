@@ -4,8 +4,6 @@ import runpy
 import struct
 from pathlib import Path
 
-from tensorboardX.proto.event_pb2 import Event
-
 import tripos.local
 from tests.support.scripted_model import ScriptedModel, adds_up
 from tests.support.terminal import sums, write_rows
@@ -15,6 +13,8 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "training_loop.py"
 
 def scalars(file):
     """A record is its length, the length's checksum, an event, and the event's checksum."""
+    from tensorboardX.proto.event_pb2 import Event  # It imports torch, if that is installed.
+
     data = file.read_bytes()
     while data:
         [size] = struct.unpack("<Q", data[:8])
