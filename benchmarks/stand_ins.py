@@ -16,11 +16,10 @@ import rq
 from tripos.broker.redis import queues
 from tripos.broker.redis.link import RESULTS, Link
 from tripos.models import Completion
-from tripos.schema.grade import Verdict
+from tripos.schema.grade import Judgement, Verdict
 from tripos.schema.jobs import (
     RULES,
     Judged,
-    Judgement,
     Progress,
     Provenance,
     Queue,
