@@ -65,6 +65,14 @@ def test_grade_on_a_server_equals_grade_here(tripos, url):
     assert tripos("grade", "rows.jsonl", "--server", url) == here
 
 
+def test_a_late_rubric_does_not_change_the_grader_of_its_neighbours(tripos, url):
+    rows = [{"id": n, "answer": "1", "response": r"\boxed{1}"} for n in range(70)]
+    rows.append({**rows[0], "id": "proof", "rubric": "Seven points for a proof."})
+    refused = tripos("grade", write_rows("rows.jsonl", rows), "--server", url)
+    assert [row["decided_by"] for row in refused.rows] == ["rules"] * 70
+    assert refused.status == 2 and "--judge-model" in refused.err
+
+
 @pytest.mark.parametrize(
     "flag",
     ["--base-url=http://127.0.0.1:1", "--config=x", "--sandbox=none", "--native", "--solver=a:b"],

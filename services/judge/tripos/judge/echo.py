@@ -10,7 +10,7 @@ from tripos.judge.asked import Asked, read_problem
 from tripos.judge.evaluated import functions, is_evaluated, is_number, is_padding, operations
 from tripos.judge.extract.spans import MARK, Spans, spaced
 from tripos.judge.features import Feature
-from tripos.judge.operations import in_words
+from tripos.judge.operations import in_words, leaves_work
 from tripos.judge.parse.tree import (
     Call,
     Group,
@@ -56,27 +56,30 @@ def hands_back(given: Node, expected: Node, asked: Asked) -> bool:
         return False
     if given == expected or (shape := _shape(given)) == _shape(expected):
         return False
-    written = _formulas(asked.text)
     if is_number(given):
         # A decimal, a fraction and a mixed number are equally good, unless it is to be converted.
         converts = bool(asked.cue("converts").search(asked.plain))
-        if any(_shape(f.tree) == shape and (f.is_asked_for or converts) for f in written):
+        written = _formulas(asked.text) if converts else _ordered(asked.text)
+        if any(_shape(formula.tree) == shape for formula in written):
             return True
         is_division = is_call(given, "div") and as_integer(expected) is not None
         return is_division and "=" not in asked.text and _only_spells_out(given, asked)
     is_finished = is_evaluated(given, expected)
     is_longer = operations(given) > operations(expected)
     is_padded = not is_finished and any(map(is_padding, walk(given)))
+    # A problem may mention its answer by chance, in a form as good as the reference's.
+    may_be_a_copy = is_longer or not is_finished or _is_given_equation(given, expected)
+    written = _formulas(asked.text) if may_be_a_copy else _ordered(asked.text)
+    if leaves_work(given, expected):
+        written += tuple(_Formula(tree, True) for tree in in_words(asked))
     for question, is_asked_for in written:
         if _shape(question) == shape:
-            # A problem may mention its answer by chance, in a form as good as the reference's.
-            if is_asked_for or is_longer or not is_finished or _is_given_equation(given, expected):
-                return True
-        elif ((is_asked_for or not is_finished) and _wraps(shape, question, expected)) or (
+            return True
+        if ((is_asked_for or not is_finished) and _wraps(shape, question, expected)) or (
             not is_finished and _only_translates(given, question, expected)
         ):
             return True
-        elif is_padded or (operations(question) and (is_longer or not is_finished)):
+        if is_padded or (operations(question) and (is_longer or not is_finished)):
             # With functions of its own, as a polar form has, it has at least gone somewhere.
             is_its_own = bool(functions(given) - functions(question) - functions(expected))
             is_no_further = not is_its_own and (
@@ -174,17 +177,21 @@ def _is_ordered(lead: str, asked: Asked) -> bool:
     return True
 
 
+def _ordered(problem: str) -> tuple[_Formula, ...]:
+    """Only the formulas that are asked for."""
+    trees = (formulas.read(text) for text, is_asked_for in _written(problem) if is_asked_for)
+    return tuple(_Formula(_value(tree), True) for tree in trees if tree is not None)
+
+
 @lru_cache(maxsize=64)
 def _formulas(problem: str) -> tuple[_Formula, ...]:
-    """With those that it sets in words, with the sides of its equations, and with the values put
-    in that it gives to letters."""
+    """With the sides of its equations, and with the values put in that it gives to letters."""
     found: list[_Formula] = []
     for text, is_asked_for in _written(problem):
         if (tree := formulas.read(text)) is not None:
             found.append(_Formula(_value(tree), is_asked_for))
             if isinstance(tree, Relation):
                 found += [_Formula(part, False) for part in (tree, *tree.items)]
-    found += [_Formula(tree, True) for tree in in_words(read_problem(problem))]
     values = {
         tree.items[0].name: tree.items[-1]
         for tree, _ in found
@@ -221,6 +228,8 @@ def _numbers(node: Node) -> set[Number]:
 
 def _shape(node: Node) -> Node:
     """The same for formulas that differ only in their order and brackets."""
+    if isinstance(node, Number | Symbol):
+        return node
     node = map_children(node, _shape)
     match node:
         case Call("add" | "mul" as name, items):

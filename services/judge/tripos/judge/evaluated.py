@@ -2,7 +2,16 @@
 
 from collections.abc import Iterator
 
-from tripos.judge.parse.tree import Call, Node, Number, Numeral, as_integer, variables, walk
+from tripos.judge.parse.tree import (
+    Call,
+    Node,
+    Number,
+    Numeral,
+    as_integer,
+    is_call,
+    variables,
+    walk,
+)
 
 _SMALL = 1000
 """A whole number below this is written out, or at most as one power, factorial or binomial."""
@@ -76,6 +85,16 @@ def is_padding(node: Node) -> bool:
             factors = top.items if isinstance(top, Call) and top.name == "mul" else (top,)
             return as_integer(bottom) == 1 or bottom in factors
     return False
+
+
+def has_brackets(node: Node) -> bool:
+    """Whether a sum with a variable in it is still to be multiplied out."""
+    return any(
+        is_call(item, "add") and variables(item)
+        for call in _calls(node)
+        if call.name in ("mul", "pow")
+        for item in call.items[: None if call.name == "mul" else 1]
+    )
 
 
 def _calls(node: Node) -> Iterator[Call]:

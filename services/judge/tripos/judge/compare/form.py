@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tripos.judge.compare.match import Context
 from tripos.judge.compare.shapes import name_of, value_of
 from tripos.judge.echo import hands_back
-from tripos.judge.evaluated import is_evaluated
+from tripos.judge.evaluated import has_brackets, is_evaluated
 from tripos.judge.features import Feature
 from tripos.judge.parse.tree import (
     Call,
@@ -17,7 +17,6 @@ from tripos.judge.parse.tree import (
     Quantity,
     Relation,
     as_integer,
-    is_call,
     variables,
     walk,
 )
@@ -94,15 +93,6 @@ def _count_numbers(node: Node) -> int:
     return (as_integer(node.items[1]) or 1) if isinstance(node, Call) and node.name == "pow" else 1
 
 
-def _has_brackets(node: Node) -> bool:
-    products = _calls(node, "mul", "pow")
-    return any(
-        is_call(item, "add") and variables(item)
-        for c in products
-        for item in c.items[: None if c.name == "mul" else 1]
-    )
-
-
 def _is_mixed(node: Node) -> bool:
     return any(_calls(node, "mixed"))
 
@@ -130,7 +120,7 @@ def _is_scientific(node: Node) -> bool:
 
 _FORMS = (
     _Form(Feature.REDUCED, _is_unreduced, "it is not in lowest terms"),
-    _Form(Feature.EXPANDED, _has_brackets, "it is not expanded"),
+    _Form(Feature.EXPANDED, has_brackets, "it is not expanded"),
     _Form(Feature.MIXED, lambda node: not _is_mixed(node), "it is not a mixed number"),
     _Form(Feature.IMPROPER, _is_mixed, "it is not an improper fraction"),
     _Form(Feature.RATIONAL_DENOMINATOR, _root_below, "its denominator is not rational"),

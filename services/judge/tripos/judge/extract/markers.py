@@ -67,7 +67,8 @@ def _content(text: str, start: int, end: int) -> str:
     content = text[start:end].strip()
     if not content.startswith("- ") or "\n- " in content or "\\n- " in content:
         return content
-    before = text[: text.index("-", start)].rstrip(" \t")
+    dash = text.index("-", start)
+    before = text[max(0, dash - 80) : dash].rstrip(" \t")
     return content if before.endswith("\n") else f"-{content[1:].lstrip()}"
 
 
