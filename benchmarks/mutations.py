@@ -65,7 +65,7 @@ def main() -> None:
             references = accepted(problem.reference, read_problem(problem.problem))
             for mutant in dict.fromkeys(mutants(references[0]) if references[0] else ()):
                 response = f"\\boxed{{{mutant}}}"
-                verdict = rules.judge(response, problem, problem.problem, voting=False).verdict
+                verdict = rules.judge(response, problem, problem.problem, voting=False)
                 verdicts.append(verdict.verdict)
                 if arguments.show and verdict.verdict == "correct":
                     print(f"    {problem.id}: {mutant!r} for {references[0]!r}")

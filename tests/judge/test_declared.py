@@ -9,7 +9,7 @@ from tripos.schema.answer_key import AnswerKey
 
 def judged(response, problem="Find it.", *, strict=False, **key):
     response = response if "boxed" in response else f"\\boxed{{{response}}}"
-    return mark(rules.judge(response, AnswerKey(**key), problem, strict=strict).verdict)
+    return mark(rules.judge(response, AnswerKey(**key), problem, strict=strict))
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_declared_rounding_is_no_fault_of_the_answer():
 def test_the_runs_kind_holds_only_where_the_key_has_none():
     assert grade("\\boxed{9, 4}", "4, 9", answer_kind="blanks").verdict == "incorrect"
     key = AnswerKey(answer="4, 9", answer_kind="expression")
-    assert rules.judge("\\boxed{9, 4}", key, answer_kind="blanks").verdict.verdict == "correct"
+    assert rules.judge("\\boxed{9, 4}", key, answer_kind="blanks").verdict == "correct"
 
 
 @pytest.mark.parametrize(

@@ -145,9 +145,9 @@ def test_a_tolerance_is_relative_to_the_reference(answer, reference, tolerance, 
     ],
 )
 def test_a_reply_that_was_cut_off_needs_a_marked_answer_that_it_stands_by(response, fault):
-    assert rules.judge(response, "9", cut_off=True, past_thinking=True).verdict.fault == fault
-    assert rules.judge(f"Hm.</think>{response}", "9", cut_off=True).verdict.fault == fault
-    assert rules.judge(response, "9", cut_off=True).verdict.fault == "no_answer"
+    assert rules.judge(response, "9", cut_off=True, past_thinking=True).fault == fault
+    assert rules.judge(f"Hm.</think>{response}", "9", cut_off=True).fault == fault
+    assert rules.judge(response, "9", cut_off=True).fault == "no_answer"
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ MEGABYTE = 2**20
 
 
 def judged(answer, reference="7"):
-    return rules.judge(f"\\boxed{{{answer}}}", reference).verdict
+    return rules.judge(f"\\boxed{{{answer}}}", reference)
 
 
 @pytest.mark.parametrize(
@@ -77,14 +77,14 @@ def test_beyond_a_limit_is_undecided(answer):
 )
 def test_a_megabyte_of_repetition_gets_a_verdict(unit):
     flood = unit * (MEGABYTE // len(unit))
-    assert rules.judge(flood, "7").verdict.verdict != "correct"
-    assert rules.judge("\\boxed{7}", flood[:100_000] + "8", flood).verdict.verdict != "correct"
+    assert rules.judge(flood, "7").verdict != "correct"
+    assert rules.judge("\\boxed{7}", flood[:100_000] + "8", flood).verdict != "correct"
 
 
 def test_the_answer_at_the_end_of_a_long_reply_is_found():
     reply = "Let me think about 8. " * (MEGABYTE // 20)
-    assert rules.judge(reply + "\\boxed{7}", "7").verdict.verdict == "correct"
-    assert rules.judge(reply + "So the total is 7.", "7").verdict.verdict == "correct"
+    assert rules.judge(reply + "\\boxed{7}", "7").verdict == "correct"
+    assert rules.judge(reply + "So the total is 7.", "7").verdict == "correct"
 
 
 @pytest.mark.parametrize(
@@ -95,4 +95,4 @@ def test_the_answer_at_the_end_of_a_long_reply_is_found():
     ],
 )
 def test_what_fuzzing_found(response, reference, expected):
-    assert rules.judge(response, reference).verdict.verdict == expected
+    assert rules.judge(response, reference).verdict == expected

@@ -22,7 +22,7 @@ def test_no_reference_accepts_itself_with_one_change(seed):
             verdict = rules.judge(
                 f"\\boxed{{{mutant}}}", case.reference, case.problem, voting=False
             )
-            if verdict.verdict.verdict == "correct":
+            if verdict.verdict == "correct":
                 accepted.add((case.reference, mutant))
     assert tried > 200
     assert not accepted

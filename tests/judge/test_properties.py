@@ -77,14 +77,14 @@ def judged(answer, reference, frame="\\boxed{%s}"):
 
 
 def decision(*arguments):
-    return judged(*arguments).verdict.verdict
+    return judged(*arguments).verdict
 
 
 @seeded
 @given(fractions, frames)
 def test_a_rational_matches_its_spellings_and_they_vote_together(value, frame):
     judgements = [judged(text, str(value), frame) for text in spellings(value)]
-    assert {(j.verdict.verdict, j.verdict.approximate) for j in judgements} == {("correct", False)}
+    assert {(j.verdict, j.approximate) for j in judgements} == {("correct", False)}
     assert len({j.vote for j in judgements}) == 1
 
 
@@ -93,7 +93,7 @@ def test_a_rational_matches_its_spellings_and_they_vote_together(value, frame):
 def test_a_rational_differs_from_its_nearest_neighbours(value, digits, frame):
     other = value + Fraction(1, 7 * 10**digits)
     near, same = (judged(spellings(v)[0], str(value), frame) for v in (other, value))
-    assert near.verdict.verdict == "incorrect"
+    assert near.verdict == "incorrect"
     assert digits > 30 or near.vote != same.vote
 
 
@@ -102,7 +102,7 @@ def test_a_rational_differs_from_its_nearest_neighbours(value, digits, frame):
 def test_a_formula_matches_itself_in_another_notation(tree, notation):
     reference = written(tree, "latex")
     judgement = judged(written(tree, notation), reference)
-    assert judgement.verdict.verdict == "correct"
+    assert judgement.verdict == "correct"
     assert judgement.vote == judged(reference, reference).vote
 
 
@@ -136,4 +136,4 @@ def test_an_interval_matches_only_the_inequality_with_the_same_ends(low, width, 
 @given(st.text(max_size=60), st.text(min_size=1, max_size=30), st.text(max_size=30))
 def test_any_text_gets_a_verdict_with_a_reason(response, reference, problem):
     for framed in (response, f"\\boxed{{{response}}}"):
-        assert rules.judge(framed, reference, problem).verdict.reason
+        assert rules.judge(framed, reference, problem).reason

@@ -19,9 +19,9 @@ def storable(text: str) -> str:
 
 
 def as_text(value: object) -> object:
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return str(value)
-    return storable(value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return storable(value)
+    return str(value) if isinstance(value, int | float) and not isinstance(value, bool) else value
 
 
 def _as_json(value: object) -> object:
@@ -65,7 +65,7 @@ Doubts = Annotated[
 Metadata = Annotated[
     dict[str, JsonValue],
     Field(description="The row's other columns. No solver sees them."),
-    BeforeValidator(lambda value: _as_json(nesting.shallow(value))),
+    BeforeValidator(lambda value: value and _as_json(nesting.shallow(value))),
 ]
 
 

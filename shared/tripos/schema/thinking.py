@@ -1,6 +1,7 @@
 """Telling a model's thinking from its answer, where a server has left the two in one text."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 
@@ -40,6 +41,9 @@ _FAMILIES = (
     _Marks(r"<\|inner_prefix\|>", r"<\|inner_suffix\|>"),  # Apertus
     _Marks(r"<\|channel>thought", r"<channel\|>"),  # Gemma
     _Marks(r"<\|think\|>", r"<\|end\|>\s?<\|begin\|>assistant<\|content\|>"),  # Solar Open
+)
+# These may begin with a letter, which makes a search many times as slow.
+_UNBRACKETED = (
     _Marks(r"\AHere are my reasoning steps:", r"\[BEGIN FINAL RESPONSE\]"),  # Apriel
     _Marks(f"{_HARMONY}analysis{_TO_TEXT}", f"{_HARMONY}final{_TO_TEXT}"),  # gpt-oss
     # gpt-oss again, decoded without its special tokens.
@@ -52,10 +56,9 @@ _GRANITE = re.compile(
 # A search for patterns that start with no fixed letter is slow, and most replies hold none.
 _TAG_HINTS = ("</", "<|", "<th", "<Th", "<TH", "<rea", "<Rea", "<REA", "<scr", "<cha", ":think")
 _HINTS = ("[T", "[/", "[t", "[BEGIN", "◁", "assistantfinal")
+_RARE_HINTS = ("<|", "assistantfinal", "[B", "[b")
 _STARTS = ("analysis", "assistantanalysis", "Here")
 
-_OPENS = re.compile("|".join(family.opens for family in _FAMILIES), re.IGNORECASE)
-_CLOSES = re.compile("|".join(family.closes for family in _FAMILIES), re.IGNORECASE)
 _QUOTES = ("`", '"', "'")
 _CALLED = re.compile(r" (?:tag|block|token|section|marker)s?\b")
 
@@ -71,10 +74,10 @@ def split(text: str, *, cut_off: bool = False) -> Split:
     if text.startswith(_STARTS) or _may_have_marks(text):
         if granite := _GRANITE.match(text):
             start, thoughts = granite.end(), [granite[1]]
-        for closing in _marks(_CLOSES, text, start):
+        for closing in _marks(_patterns(text)[1], text, start):
             thoughts.append(text[start : closing.start()])
             start = closing.end()
-        if opening := next(iter(_marks(_OPENS, text, start)), None):
+        if opening := next(iter(_marks(_patterns(text)[0], text, start)), None):
             # Models trained on the R1-Zero template sometimes go straight on to their answer.
             answer_at = text.rfind("<answer>", opening.end())
             if answer_at < 0 or (cut_off and "</answer>" not in text[answer_at:]):
@@ -83,7 +86,8 @@ def split(text: str, *, cut_off: bool = False) -> Split:
             start = answer_at
     if not thoughts:
         return Split(text.strip(), "", True) if cut_off else Split("", text, False)
-    if len(thoughts) == 1 and not text[start:].strip() and (opening := _OPENS.search(thoughts[0])):
+    is_last = len(thoughts) == 1 and not text[start:].strip()
+    if is_last and (opening := _patterns(thoughts[0])[0].search(thoughts[0])):
         return Split(
             _joined([thoughts[0][opening.start() :]]), text[: opening.start()].strip(), False
         )
@@ -100,6 +104,19 @@ def _may_have_marks(text: str) -> bool:
     return any(map(text.__contains__, hints))
 
 
+def _patterns(text: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """What may open a thought in this text, and what may close one."""
+    is_begun = text[:17].lower().startswith(("analysis", "assistantanalysis", "here are"))
+    may_be_unbracketed = is_begun or any(map(text.__contains__, _RARE_HINTS))
+    return _compiled(may_be_unbracketed)
+
+
+@cache
+def _compiled(with_unbracketed: bool) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    opens, closes = zip(*_FAMILIES, *(_UNBRACKETED if with_unbracketed else ()), strict=True)
+    return re.compile("|".join(opens), re.I), re.compile("|".join(closes), re.I)
+
+
 def _marks(pattern: re.Pattern[str], text: str, start: int) -> list[re.Match[str]]:
     return [mark for mark in pattern.finditer(text, start) if not _is_mentioned(mark)]
 
@@ -112,4 +129,5 @@ def _is_mentioned(mark: re.Match[str]) -> bool:
 
 
 def _joined(thoughts: list[str]) -> str:
-    return "\n".join(filter(None, (_OPENS.sub("\n", thought).strip() for thought in thoughts)))
+    bare = (_patterns(thought)[0].sub("\n", thought).strip() for thought in thoughts)
+    return "\n".join(filter(None, bare))

@@ -99,10 +99,11 @@ class Asked(Wording):
 
     def says(self, feature: Feature) -> bool:
         """Whether it has one of the feature's phrases, which is not always enough."""
-        name, language = feature.name.lower(), self._own_language
-        return language.listed("question", name).is_in(self.question.lower()) or language.listed(
-            "problem", name
-        ).is_in(self.plain.lower())
+        name, language, lower = feature.name.lower(), self._own_language, self.plain.lower()
+        in_question = language.listed("question", name)
+        # Finding the question costs more than learning that its phrases are nowhere.
+        is_asked = in_question.may_be_in(lower) and in_question.is_in(self.question.lower())
+        return is_asked or language.listed("problem", name).is_in(lower)
 
     def signs_of(self, name: str | None) -> list[Feature]:
         """Whether what is sought is said to be positive, negative or at least 0."""

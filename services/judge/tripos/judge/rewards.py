@@ -93,11 +93,11 @@ def _score(response: str, references: Sequence[str], problem: str) -> float:
         is_quoted = echo.quotes_equation(answer, problem)
         if is_quoted and not any(_states(reference, answer) for reference in references):
             return 0.0
-        judgements = (
+        rulings = (
             rules.judge(response, reference, problem, strict=True, voting=False, evaluated=True)
             for reference in references
         )
-        return float(any(judgement.verdict.verdict == "correct" for judgement in judgements))
+        return float(any(ruling.verdict == "correct" for ruling in rulings))
     except Exception:
         # One strange completion must not end days of training.
         log.exception("The rules failed on a completion, which earns 0.")
@@ -125,7 +125,7 @@ def _goes_on_to_a_rival(answer: str, after: str, problem: str) -> bool:
         return False
     others = filter(None, (rules.explicit_answer(after[m.start : m.end], problem) for m in marked))
     verdicts = (rules.judge(f"\\boxed{{{o.text}}}", answer, voting=False).verdict for o in others)
-    return any(verdict.verdict != "correct" for verdict in verdicts)
+    return any(verdict != "correct" for verdict in verdicts)
 
 
 def _states(reference: str, answer: str) -> bool:

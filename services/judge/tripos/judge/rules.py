@@ -22,7 +22,7 @@ from tripos.judge.values.arithmetic import NotAFormula, Undefined
 from tripos.judge.verdicts import digest, shorten
 from tripos.judge.wording import Declared
 from tripos.schema.answer_key import AnswerKey, AnswerKind
-from tripos.schema.grade import Decision, Fault, Judgement, Verdict
+from tripos.schema.grade import Decision, Fault
 
 _TOO_LARGE = "The answer is too long, too deeply nested or too large to work out."
 _DOUBTS = {
@@ -30,6 +30,17 @@ _DOUBTS = {
     Sureness.QUESTIONED: "is called into question by the response itself, though it agrees with",
     Sureness.GUESSED: "may not be the response's answer, so it is not compared with",
 }
+
+
+class Ruling(NamedTuple):
+    """What the rules make of a response. The fields are those of a `Verdict`, and its vote."""
+
+    verdict: Decision
+    extracted: str | None
+    reason: str
+    fault: Fault | None = None
+    approximate: bool = False
+    vote: str | None = None
 
 
 class Explicit(NamedTuple):
@@ -79,7 +90,7 @@ def judge(
     cut_off: bool = False,
     past_thinking: bool = False,
     evaluated: bool = False,
-) -> Judgement:
+) -> Ruling:
     """`answer_kind` and `tolerance` hold where the key declares none. A response that was `cut_off`
     must close a thought, unless it is known to be `past_thinking`."""
     key = reference if isinstance(reference, AnswerKey) else _bare(reference)
@@ -89,9 +100,9 @@ def judge(
     try:
         found, as_answered = _find(response, asked, cut_off, past_thinking)
     except NoAnswer as why:
-        return Judgement(verdict=_verdict(why.decision, None, str(why), why.fault))
+        return Ruling(why.decision, None, str(why), why.fault)
     except limits.TooLarge:
-        return Judgement(verdict=_verdict("undecided", None, _TOO_LARGE))
+        return Ruling("undecided", None, _TOO_LARGE)
     vote, references = None, [[key.reference.strip()]]
     try:
         references = _references(key, asked)
@@ -107,13 +118,14 @@ def judge(
             margin=key.absolute_tolerance or 0,
             evaluated=evaluated,
         )
-        verdict = _decide(found, given, references, asked, context, strict)
+        ruling = _decide(found, given, references, asked, context, strict)
     except (limits.TooLarge, RecursionError):
         if [found.text] in references and found.sureness.vouches:
-            verdict = _verdict("correct", found.text, "It is the reference, letter for letter.")
+            ruling = Ruling("correct", found.text, "It is the reference, letter for letter.")
         else:
-            verdict = _verdict("undecided", found.text, _TOO_LARGE)
-    return Judgement(verdict=verdict, vote=vote or digest(found.text))
+            ruling = Ruling("undecided", found.text, _TOO_LARGE)
+    extracted = shorten(found.text, limits.ANSWER_CHARS)
+    return ruling._replace(extracted=extracted, vote=vote or digest(found.text))
 
 
 @lru_cache(maxsize=256)
@@ -145,7 +157,9 @@ def _find(
 
 
 def _answers(given: Answer, expected: Answer, context: Context) -> Match:
-    if given.normal and squeeze(given.normal) == squeeze(expected.normal):
+    if given.normal and (
+        given.normal == expected.normal or squeeze(given.normal) == squeeze(expected.normal)
+    ):
         return Match.SAME
     are_whole = given.normal.isdecimal() and expected.normal.isdecimal()
     match = None if are_whole else choices.compare(given, expected, context)
@@ -168,7 +182,7 @@ def _decide(
     asked: Asked,
     context: Context,
     strict: bool,
-) -> Verdict:
+) -> Ruling:
     expected = [Answer.listing(values, asked) for values in references]
     match = best(_answers(given, answer, context) for answer in expected)
     if match is Match.UNSURE and all(map(str.isdecimal, numbers := found.text.split())):
@@ -197,18 +211,18 @@ def _decide(
         match = context.wrong_form("it is rounded, and the problem asks for an exact value")
 
     if match is Match.SAME:
-        return _verdict("correct", found.text, f"{ours} equals the reference, {theirs}.")
+        return Ruling("correct", found.text, f"{ours} equals the reference, {theirs}.")
     if match >= Match.ROUNDED:
         how = "within the tolerance" if match is Match.CLOSE else "after rounding"
         reason = f"{ours} agrees with the reference, {theirs}, {how}."
-        return _verdict("correct", found.text, reason, approximate=True)
+        return Ruling("correct", found.text, reason, approximate=True)
     if match is Match.UNSURE:
-        return _verdict("undecided", found.text, f"{ours} {doubt} the reference, {theirs}.")
+        return Ruling("undecided", found.text, f"{ours} {doubt} the reference, {theirs}.")
     if match is Match.WRONG_FORM:
         reason = f"{ours} has the value of the reference, {theirs}, but {context.objection}."
-        return _verdict("incorrect", found.text, reason, "wrong_form")
+        return Ruling("incorrect", found.text, reason, "wrong_form")
     reason = f"{ours} differs from the reference, {theirs}."
-    return _verdict("incorrect", found.text, reason, "wrong_answer")
+    return Ruling("incorrect", found.text, reason, "wrong_answer")
 
 
 def _may_be_a_part(found: Found, given: Answer, expected: Answer, context: Context) -> bool:
@@ -232,21 +246,3 @@ def _by_parts(found: Found, expected: Answer, context: Context) -> tuple[Match, 
     # Results that prose sets side by side are one answer. Boxes far apart may be steps.
     is_marked = found.sureness is Sureness.MARKED
     return min(together, Match.UNSURE) if is_marked else together, listed
-
-
-def _verdict(
-    decision: Decision,
-    extracted: str | None,
-    reason: str,
-    fault: Fault | None = None,
-    *,
-    approximate: bool = False,
-) -> Verdict:
-    return Verdict(
-        verdict=decision,
-        extracted=extracted and shorten(extracted, limits.ANSWER_CHARS),
-        reason=reason,
-        approximate=approximate,
-        decided_by="rules",
-        fault=fault,
-    )

@@ -30,8 +30,8 @@ def for_each_response(entry: Entry, reading: Reading) -> list[dict[str, Any]]:
     own: list[dict[str, Any]] = [{} for _ in entry.recorded or [""]]
     for name, value in entry.metadata.items():
         kept = _as_json(value, 0)
-        size = len(kept) if isinstance(kept, str) else len(json.dumps(kept, ensure_ascii=False))
-        if size > limits.MAX_METADATA_CHARS:
+        text = json.dumps(kept, ensure_ascii=False) if isinstance(kept, dict | list) else str(kept)
+        if len(text) > limits.MAX_METADATA_CHARS:
             reading.warn(
                 f"{entry.where}: `{name}` is left out of the metadata where it has more than "
                 f"{limits.MAX_METADATA_CHARS:,} characters",

@@ -30,6 +30,8 @@ def printed_list(reference: str) -> list[str]:
 
 def accepted(reference: str, asked: Asked) -> list[str]:
     """Any one of them is right."""
+    if reference.isdecimal():
+        return [reference]
     language = asked.language
     if boxes := find_boxes(reference):
         if len(boxes) > 1 and (

@@ -69,7 +69,7 @@ def _is_abandoned(text: str, language: Language) -> bool:
         return not (loops or earlier[-1:] == [begun.content])
     verb = text[-1:] not in ".$}]>" and language.announces.closes(text[-60:])
     lead = text[-60:][: verb.end()][-24:] if verb else ""
-    return bool(language.answer.search(lead)) and text.count(lead) == 1 and "boxed" in text
+    return bool(lead and language.answer.search(lead)) and text.count(lead) == 1 and "boxed" in text
 
 
 def _first(extractors: tuple[Extractor, ...], text: str, asked: Asked) -> Found | None:

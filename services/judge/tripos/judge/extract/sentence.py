@@ -38,7 +38,7 @@ class _Value(NamedTuple):
 
 def claim(sentence: str, spans: Spans, asked: Asked) -> Claim | None:
     """`sentence` has marks in place of its mathematics."""
-    lower = "".join(c if len(c.lower()) > 1 else c.lower() for c in sentence)
+    lower = _lower(sentence)
     values = _values(sentence, lower, spans, asked)
     if not values:
         return None
@@ -75,6 +75,13 @@ def claim(sentence: str, spans: Spans, asked: Asked) -> Claim | None:
     is_alone = is_alone and (mention.role >= Role.RESULT or len(values) == 1)
     text = _result(text, spans, is_value=is_value)
     return Claim(text, mention.role, is_alone, computed, () if is_alone else parts)
+
+
+def _lower(sentence: str) -> str:
+    """Letter for letter, so that a place in it is the same place in the sentence."""
+    if "İ" not in sentence and "Σ" not in sentence:
+        return sentence.lower()
+    return "".join(c if len(c.lower()) > 1 else c.lower() for c in sentence)
 
 
 def _values(sentence: str, lower: str, spans: Spans, asked: Asked) -> list[_Value]:

@@ -22,7 +22,9 @@ _NAME = r"(?:\(?\\?[a-zA-Z]{1,6}(?:_\w+)?(?:\(\w\)|(?:, ?\w)+\))? ?= ?)"
 
 def committed(boxes: list[Box], text: str, asked: Asked) -> Found:
     last = boxes[-1]
-    if len(boxes) > 1 and not asked.blanks:
+    if len(boxes) == 1:
+        return Found(end_of_working(last.content, asked), Sureness.MARKED)
+    if not asked.blanks:
         boxes = [box for box in boxes[:-1] if not _is_step(box, boxes, text, asked)] + [last]
     boxes = [box._replace(content=end_of_working(box.content, asked)) for box in boxes]
     if filled := _blanks_filled(boxes, text, asked) if len(boxes) > 1 else ():

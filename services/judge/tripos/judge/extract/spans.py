@@ -19,6 +19,8 @@ _DELIMITED = re.compile(
     re.DOTALL,
 )
 _PADDING = re.compile(r"^\\[,;] *| ?(?<!\\)\\[,;]$")
+_STOP = re.compile(r"(?<!\.)(?<!\\right)[.,;](\s*\\end\{\w+\*?\})?$")
+_NO_FORMULA = re.compile(r"[a-zA-Z]['’][a-z]|^[ap]\.m|^[ie]\.[eg]|\d(?:st|nd|rd|th)$")
 _MARKUP = re.compile(r"\\(?:text\w*|mbox|math\w+|operatorname) ?\{[^{}]*\}|\\[a-zA-Z]+")
 _LETTERS = re.compile(r"[a-zA-Z]{2,}")
 _NAMES = frozenset({*FUNCTIONS, "pi", "oo", "inf", "theta", "alpha", "beta"}) - {
@@ -46,8 +48,10 @@ def spaced(text: str) -> str:
     """With ASCII's punctuation, and a space wherever a word meets a formula."""
     if text.isascii():
         return text
-    text = text.translate(_PUNCTUATION)
-    return re.sub(_WORD_EDGE, " ", text) if any(map(is_foreign, set(text))) else text
+    signs = set(text)
+    if not _PUNCTUATION.keys().isdisjoint(map(ord, signs)):
+        text = text.translate(_PUNCTUATION)
+    return re.sub(_WORD_EDGE, " ", text) if any(map(is_foreign, signs)) else text
 
 
 class Spans:
@@ -79,8 +83,11 @@ class Spans:
                 position = match.start() + 1 if match[7] else match.end()
                 continue
             # A full stop inside a formula still ends the sentence.
-            content = _PADDING.sub("", content.strip())
-            body = re.sub(r"(?<!\.)(?<!\\right)[.,;](\s*\\end\{\w+\*?\})?$", r"\1", content)
+            body = content = content.strip()
+            if "\\," in content or "\\;" in content:
+                body = content = _PADDING.sub("", content)
+            if "\\end" in content or content.rstrip("\n").endswith((".", ",", ";")):
+                body = _STOP.sub(r"\1", content)
             stop = "" if body == content else ", " if content[-1] in ",;" else ". "
             if body.endswith("="):  # its value follows as plain text
                 body, stop = body[:-1], " = "
@@ -127,9 +134,9 @@ def _is_prose(content: str, following: str) -> bool:
 
 
 def _is_mathematics(chunk: str, before: str, after: str) -> bool:
-    if chunk in ("", "\x04", "\x05") or re.search(
-        r"[a-zA-Z]['’][a-z]|^[ap]\.m|^[ie]\.[eg]|\d(?:st|nd|rd|th)$", chunk
-    ):
+    if len(chunk) > 3 and chunk.isalpha() and chunk.isascii():
+        return chunk in _NAMES
+    if chunk in ("", "\x04", "\x05") or _NO_FORMULA.search(chunk):
         return False
     if not chunk.isascii() and any(map(is_foreign, _MARKUP.sub("", chunk))):
         return False

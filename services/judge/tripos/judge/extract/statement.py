@@ -10,10 +10,12 @@ from tripos.judge.parse.literals import has_digit
 from tripos.judge.parse.notation import without_text_commands
 from tripos.judge.parse.readings import is_formula
 
+_WORDS_AND_DIGIT = re.compile(r"[a-z] [a-z]{2}.*\d|\d.*[a-z]{2} [a-z]", re.DOTALL)
+
 
 def stated(text: str, asked: Asked) -> str:
     """The text itself, unless it is a plain sentence about one value."""
-    if len(text) > 300 or not re.search(r"[a-z] [a-z]{2}.*\d|\d.*[a-z]{2} [a-z]", text, re.DOTALL):
+    if len(text) > 300 or " " not in text or not _WORDS_AND_DIGIT.search(text):
         return text
     if asked.language.qualifies.search(text) or is_formula(text, asked):
         return text

@@ -12,18 +12,23 @@ OUTPUT = "\x03"
 """Begins and ends what a program printed."""
 
 _END_TOKENS = "<|im_end|> <|return|> <|end|> <|role_end|> [INST] </s> <eoa> <turn|> <seed:eos> [e~["
+_END_NAME = (
+    r"[|｜]?(?i:eo[st]|end[_▁]?of[_▁]?(?:text|turn|sentence|sequence|utterance))"
+    r"(?i:_id|_token)?[|｜]?[>\]]"
+)
+# A pattern is quick to search for only if each of its alternatives begins with a fixed character.
 _END_OF_TEXT = re.compile(
     "|".join(map(re.escape, [*_END_TOKENS.split(), "[END FINAL RESPONSE]"]))
     # Most tokens say what they are: the end of the text, or the start of the user's turn.
-    + r"|[<\[][|｜]?(?i:eo[st]|end[_▁]?of[_▁]?(?:text|turn|sentence|sequence|utterance))"
-    r"(?i:_id|_token)?[|｜]?[>\]]|<[|｜](?i:user)[|｜]>|<\|?\w{0,3}start\w{0,10}\|?>user\b"
+    + rf"|<{_END_NAME}|\[{_END_NAME}|<[|｜](?i:user)[|｜]>|<\|?\w{{0,3}}start\w{{0,10}}\|?>user\b"
 )
 _LAST_TOKENS = re.compile(r"(?:\s?(?:<[A-Za-z_]{2,20}_\d{1,4}>|\[(?:PAD|SEP)\]|<unk>)){1,40}\s*$")
 _CONTROL = re.compile(
-    r"TERMINATE\b\.?|(?:<\|start\|>assistant)?<\|channel\|>\w{1,12}"
+    r"TERMINATE\b\.?|<(?:\|start\|>assistant<)?\|channel\|>\w{1,12}"
     r"|<[|｜](?!\w{0,12}(?i:box|answer))[\w▁]{1,30}[|｜]>|\[/?INST\]|</?s>|<(?:pad|eoe|eos|bos|end_of_turn)>"
-    r"|[\x02\x03\ue000-\uf8ff]"
 )
+_RESERVED = re.compile("[\x02\x03\ue000-\uf8ff]")
+"""The characters that extraction uses as its own marks."""
 _TAG = re.compile(r"</?(?:b|strong)>|(</?(?:p|em|span|div|solution|br ?/?)>)")
 _DIGITS = re.compile("[٠-٩۰-۹०-९০-৯０-９]")
 _FENCE = re.compile(r"```[ \t]*([\w+]*)[ \t]*\r?\n(.*?)(?:```|\Z)", re.DOTALL)
@@ -43,7 +48,7 @@ _EXECUTOR = re.compile(
 def is_blank(response: str) -> bool:
     """Whether nothing is left once thinking and control words are gone."""
     try:
-        return not _CONTROL.sub("", without_thinking(response)).strip()
+        return not _without_control(without_thinking(response)).strip()
     except NoAnswer:
         return True
 
@@ -55,7 +60,7 @@ def visible(response: str, *, cut_off: bool = False) -> str:
         text = unicodedata.normalize("NFC", text).replace("’", "'")
         text = _DIGITS.sub(lambda digit: str(int(digit[0])), text)
     if not text.isascii() or any(hint in text for hint in ("TERMINATE", "<", CODE, OUTPUT)):
-        text = _CONTROL.sub("", text)
+        text = _without_control(text)
     text = text.replace("\r\n", "\n")
     if text.rstrip().endswith((">", "]")):
         text = text[:-400] + _LAST_TOKENS.sub("", text[-400:])
@@ -87,9 +92,13 @@ def without_thinking(text: str, *, cut_off: bool = False) -> str:
         raise NoAnswer("The response was cut off, and is not known to have finished thinking.")
     if parts.unfinished:
         raise NoAnswer("The response ends inside its thinking.")
-    if parts.thinking and not _CONTROL.sub("", parts.answer).strip():
+    if parts.thinking and not _without_control(parts.answer).strip():
         raise NoAnswer("The response says nothing after its thinking.")
     return parts.answer
+
+
+def _without_control(text: str) -> str:
+    return _RESERVED.sub("", _CONTROL.sub("", text))
 
 
 def _until_its_end(text: str) -> str:

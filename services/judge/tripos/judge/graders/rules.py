@@ -4,12 +4,13 @@ import logging
 
 from tripos.judge import rules
 from tripos.judge.submission import Grade, Submission
+from tripos.schema.grade import FULL_OR_NOTHING
 
 
 def grade(submission: Submission) -> Grade:
     settings = submission.settings
     try:
-        judgement = rules.judge(
+        ruling = rules.judge(
             submission.response,
             submission.key,
             submission.problem,
@@ -25,13 +26,12 @@ def grade(submission: Submission) -> Grade:
         logging.getLogger(__name__).exception("The rules failed on a response.")
         reason = f"The rules failed on this response ({type(error).__name__})."
         return Grade(None, reason, by="rules")
-    verdict = judgement.verdict
     return Grade(
-        verdict.score,
-        verdict.reason,
-        answer=verdict.extracted,
-        vote=judgement.vote,
-        approximate=verdict.approximate,
-        fault=verdict.fault,
+        FULL_OR_NOTHING[ruling.verdict],
+        ruling.reason,
+        answer=ruling.extracted,
+        vote=ruling.vote,
+        approximate=ruling.approximate,
+        fault=ruling.fault,
         by="rules",
     )

@@ -114,9 +114,10 @@ def _pattern(phrase: str) -> str:
         piece = _WILDCARDS.get(word.removesuffix("?")) or "|".join(either).replace(
             r"\*", rf"[\w{MARKS}]*"
         )
+        piece = f"(?:{piece})" if "/" in word else piece  # Each group takes time to compile.
         if word.endswith("?"):
-            pieces.append(f"(?: (?:{piece}))?" if begun else f"(?:(?:{piece}) )?")
+            pieces.append(f"(?: {piece})?" if begun else f"(?:{piece} )?")
         else:
-            pieces.append(" " * begun + f"(?:{piece})")
+            pieces.append(" " * begun + piece)
             begun = True
     return start + "".join(pieces) + end

@@ -108,6 +108,9 @@ _SPELLINGS: tuple[tuple[str, str, str | Callable[[re.Match[str]], str]], ...] = 
     ("x", r"(?<=[\d)%]) x +(?=[\d.]+(?![\d.]*[a-z]))", " * "),
     ("* _", r"^\s*[*_]{1,3}(?=\S)(.+?)(?<=\S)\.?[*_]{1,3}[.\s]*$", r"\1"),
 )
+_SIZED_FRACTION = re.compile(r"\\[dtc]frac")
+_BRACED_SIGN = re.compile(r"([_^])\{(\w)\}")
+_LOOSE_SPACE = re.compile(r"(?<!\d)\s+|\s+(?!\d)")
 _NUMBERED = re.compile(r"(?s)\s*\((?:1\).*\(2|a\).*\(b|i\).*\(ii)\)")
 _PLAIN = re.compile(
     r"(?:[-+0-9./(){}^=, ]|\\(?:d?frac|sqrt|pi)(?![a-z])|(?<![a-z])[abcknxyz](?![a-z ])"
@@ -142,7 +145,7 @@ def normalize(text: str, language: Language) -> str:
             text = _from_unicode(text)
         text = without_text_commands(text.replace("{\\rm ", "\\mathrm{"), _unwrap)
         for hints, pattern, replacement in _SPELLINGS:
-            if not hints or any(map(text.__contains__, hints.split())):
+            if any(map(text.__contains__, hints.split(" "))):
                 text = re.sub(pattern, replacement, text)
         text = spell_out(text, language)
         if _NUMBERED.match(text):
@@ -157,7 +160,9 @@ def without_text_commands(
     text: str, unwrap: Callable[[re.Match[str]], str] = lambda command: f" {command[1]} "
 ) -> str:
     for _ in range(3):
-        text = _TEXT.sub(unwrap, text)
+        text, found = _TEXT.subn(unwrap, text)
+        if not found:
+            break
     return text
 
 
@@ -165,9 +170,8 @@ def squeeze(normal: str) -> str:
     """A form in which two texts that say the very same thing are equal, read or not."""
     if normal.isdigit():
         return normal
-    text = re.sub(r"\\[dtc]frac", r"\\frac", normal)
-    text = re.sub(r"([_^])\{(\w)\}", r"\1\2", text)
-    return re.sub(r"(?<!\d)\s+|\s+(?!\d)", "", text)
+    text = _BRACED_SIGN.sub(r"\1\2", _SIZED_FRACTION.sub(r"\\frac", normal))
+    return _LOOSE_SPACE.sub("", text)
 
 
 def _from_unicode(text: str) -> str:

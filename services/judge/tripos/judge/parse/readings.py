@@ -151,9 +151,13 @@ def _variants(text: str, asked: Asked) -> Iterator[str]:
     domain = re.match(r"[^,<>]*=[^,<>]", text) and _DOMAIN.search(text, len(text) - 40)
     if domain and re.search(rf"(?<![a-z\\]){domain[1][0]}(?![a-z])", text[1 : domain.start()]):
         text = f"{text[: domain.start()]} for {domain[1]}"
-    text = _OTHERWISE_GROUPED.sub(lambda number: re.sub("[ ,]", "", number[0]), text)
-    text = _DOTTED.sub(lambda number: number[0].replace(".", "").replace(",", "."), text)
-    if re.fullmatch(r"<[^<>=]+,[^<>=]+>|\][^\[\]]+[\[\]]|\[[^\[\]]+\[", text):
+    if " " in text or "," in text:
+        text = _OTHERWISE_GROUPED.sub(lambda number: re.sub("[ ,]", "", number[0]), text)
+    if "." in text:
+        text = _DOTTED.sub(lambda number: number[0].replace(".", "").replace(",", "."), text)
+    if text.startswith(("<", "]", "[")) and re.fullmatch(
+        r"<[^<>=]+,[^<>=]+>|\][^\[\]]+[\[\]]|\[[^\[\]]+\[", text
+    ):
         text = {"[": "["}.get(text[0], "(") + text[1:-1] + {"]": "]"}.get(text[-1], ")")
     likeliest, *others = (
         spelling for commas in _dots(text, asked) for spelling in _commas(commas, asked)
@@ -171,11 +175,11 @@ def _variants(text: str, asked: Asked) -> Iterator[str]:
         yield _LETTER_UNIT.sub(r" §\1\2", likeliest)
     if "[" in likeliest and "/" in likeliest.replace("frac", "/"):
         yield re.sub(r"(?<!sqrt)\[([^\[\],]+)\]", r"⌊\1⌋", likeliest)
-    if re.search(r"log(?![_\da-z])", likeliest):
+    if "log" in likeliest and re.search(r"log(?![_\da-z])", likeliest):
         yield re.sub(r"log(?![_\da-z])", "lg", likeliest)
-    if re.search(r"(?<![a-z])[a-z]?[fg] ?\([^(),]*[-+]", likeliest):
+    if "(" in likeliest and re.search(r"(?<![a-z])[a-z]?[fg] ?\([^(),]*[-+]", likeliest):
         yield re.sub(r"([fg]) ?\((?=[^(),]*[-+])", r"\1*(", likeliest)
-    if re.search(r"(?<![\d.])\d+e[-+]\d\b", likeliest):
+    if "e" in likeliest and re.search(r"(?<![\d.])\d+e[-+]\d\b", likeliest):
         yield re.sub(r"(?<=\d)e(?=[-+])", " e ", likeliest)
 
 
@@ -193,7 +197,7 @@ def _declaration(qualifier: re.Match[str]) -> str:
 
 def _dots(text: str, asked: Asked) -> list[str]:
     """Where dots group thousands, 45.000 is whole, and 3.142 may still be a model's decimal."""
-    if not _ONE_DOT.search(text):
+    if "." not in text or not _ONE_DOT.search(text):
         return [text]
     # A language may group otherwise, or be unknown, and its writer still use dots.
     language = asked.language
