@@ -87,6 +87,7 @@ def test_what_a_grader_may_give(tripos, model):
         ("mine:missing", "cannot be loaded: AttributeError"),
         ("mine:Grade", "must be a function"),
         ("nobody", "There is no grader named 'nobody'"),
+        ("mine-each", "or set TRIPOS_GRADERS=mine-each=MODULE:NAME."),
     ],
 )
 def test_a_run_that_could_not_be_graded_is_refused_before_any_call(tripos, model, judge, message):

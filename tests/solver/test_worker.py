@@ -141,6 +141,7 @@ async def test_a_run_with_no_code_opens_no_sandbox(server, solver):
     ("solver", "prompts", "words"),
     [
         ("three-agents", {}, "no solver named 'three-agents'; there are two-agents"),
+        ("mine-solve", {}, "or set TRIPOS_SOLVERS=mine-solve=MODULE:NAME"),
         ("tools", {"sytem": "x"}, "no prompt named 'sytem'; it has system, tool"),
     ],
 )

@@ -1,4 +1,4 @@
-"""How large a source may be. docs/settings.md states these."""
+"""How large a source may be. docs/settings.md states the main limits."""
 
 from tripos.schema import limits
 

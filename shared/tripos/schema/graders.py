@@ -66,8 +66,7 @@ _ASKS_FOR_PROOF = re.compile(r"\b(?:[Pp]rove|Show that)\b")
 def unknown(name: str, known: Iterable[str]) -> str:
     return (
         f"There is no grader named {name!r}; there are {', '.join(known)}. For one of your own, "
-        "give --judge MODULE:NAME, or start the judge workers with "
-        "TRIPOS_GRADERS=name=module:attribute."
+        f"use `tripos run --judge MODULE:NAME`, or set TRIPOS_GRADERS={name}=MODULE:NAME."
     )
 
 

@@ -1,4 +1,4 @@
-"""How much one request may ask for. Each is well above real use; docs/settings.md lists them."""
+"""How much one request may ask for. Each is well above real use. See docs/settings.md."""
 
 MAX_BODY_BYTES = 256 * 2**20
 MAX_BODY_IMAGE_BYTES = 2**30

@@ -94,7 +94,10 @@ class Registry:
     def _load(self, name: str) -> tuple[Strategy, str]:
         if name not in self._places:
             known = ", ".join([*self.names, RECORDED])
-            raise InputError(f"There is no solver named {name!r}; there are {known}.")
+            raise InputError(
+                f"There is no solver named {name!r}; there are {known}. For one of your own, use "
+                f"`tripos run --solver MODULE:NAME`, or set TRIPOS_SOLVERS={name}=MODULE:NAME."
+            )
         try:
             found, code = user_code.load(*self._places[name])
         except Exception as error:
