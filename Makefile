@@ -24,7 +24,7 @@ test: $(VENV)/.with-dev
 ifdef ARGS
 	$(BIN)/python -m pytest $(ARGS)
 else
-	@$(MAKE) --no-print-directory --keep-going --jobs 1 test-models test-docker test-parallel
+	@$(MAKE) --no-print-directory --keep-going -j1 test-models test-docker test-parallel
 endif
 
 # One at a time, because a model is ten times slower when it shares the cores.

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 
 from fastapi.testclient import TestClient
 
+from tests.support.apps import create_app
 from tests.support.servers import until
-from tripos.api.app import create_app
 from tripos.broker.memory import MemoryBroker
 from tripos.judge import Submission, grading
 from tripos.judge.registry import built_in

@@ -10,6 +10,9 @@ from tripos.cli.app import execute
 @pytest.fixture
 def tripos(tmp_path, monkeypatch, capfd):
     """A command in this process, which spares the imports. Signals need a `Process`."""
+    from tests.support.apps import create_app
+
+    monkeypatch.setattr("tripos.local.http.create_app", create_app)
     monkeypatch.chdir(tmp_path)
     # A local command sets up logging for the whole process.
     monkeypatch.setattr(logging.root, "handlers", [])

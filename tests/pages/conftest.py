@@ -92,7 +92,8 @@ def finish(client):
 # Playwright keeps an event loop running, which the async tests of other folders must not meet.
 @pytest.fixture(scope="module")
 def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
+    # The headless shell is the same engine, and opens a page for a third of the CPU.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
         lacking("Chromium", "apt install chromium, or brew install chromium")

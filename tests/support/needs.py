@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from functools import cache
 from typing import NoReturn
 
 import pytest
@@ -20,12 +21,14 @@ def need(program: str, how: str, *, path: str | None = None) -> str:
     return shutil.which(program, path=path) or lacking(program, how)
 
 
+@cache
 def need_docker() -> None:
     how = "install and start Docker, or set DOCKER_HOST"
     if subprocess.run([need("docker", how), "version"], capture_output=True).returncode:
         lacking("a Docker engine", how)
 
 
+@cache
 def need_lean() -> str:
     """Its prefix."""
     lean = need("lean", "conda install -c conda-forge lean4")
