@@ -2,6 +2,7 @@ from tests.api.deployment import Deployment, number, problems, solved
 from tests.support.servers import until
 from tripos.broker.base import BrokerDown
 from tripos.broker.memory import MemoryBroker
+from tripos.schema.blobs import unpack
 
 
 def queued(api):
@@ -27,6 +28,21 @@ def test_a_small_run_behind_a_huge_one_takes_the_next_free_slot(api):
     api.solver.hold(lambda job: job is not first and number(job) < 5000)
     assert api.wait("small")["counts"]["correct"] == 3
     assert sorted(map(number, api.solver.jobs[4:7])) == [5000, 5001, 5002]
+
+
+def test_long_responses_wait_in_the_database_until_the_judge_has_room(settings):
+    long = "Thinking. " * 100_000
+    with Deployment(settings, slots=40) as api:
+        api.solver.outcome = lambda job: solved(0).model_copy(
+            update={"response": f"{long}{number(job)}"}
+        )
+        api.judge.hold()
+        api.submit(problems(40))
+        until(lambda: api.summary("run")["usage"]["calls"] == 40)
+        until(lambda: len(api.judge.jobs) == 32)
+        assert api.summary("run")["in_flight"] == 32
+        for job in api.judge.jobs:
+            assert [item.response for item in job.items] == [unpack(job.packed[0])]
 
 
 class Unreliable(MemoryBroker):

@@ -20,6 +20,7 @@ from tests.support.servers import RedisServer
 from tripos.broker import open_broker
 from tripos.broker.base import BrokerDown
 from tripos.runtime.settings import Settings
+from tripos.schema.blobs import pack
 from tripos.schema.errors import InputError
 from tripos.schema.jobs import Blocked, Judged, Returned
 
@@ -36,6 +37,20 @@ def connect(url, lease=LEASE):
 async def broker(redis_url):
     async with connect(redis_url) as broker:
         yield broker
+
+
+async def test_a_packed_response_is_queued_as_it_is_stored_and_reaches_its_judge_whole(
+    broker, redis_url
+):
+    job = judge_job("a", "short")
+    job.items.append(job.items[0].model_copy(update={"response": "√2 " * 9000}))
+    job.packed[1] = pack(job.items[1].response)
+    await broker.send([job])
+    with redis.Redis.from_url(redis_url) as connection:
+        assert len(rq.job.Job.fetch("a", connection, JSONSerializer).data) < 3000
+    async with working(broker) as worker:
+        await collect(broker, 1)
+    assert worker.started[0].items == job.items
 
 
 @pytest.fixture

@@ -107,6 +107,8 @@ class JudgeJob(Record):
     task: Literal["grade", "controls", "check"] = "grade"
     """`controls` tries the judge models and `check` the grader, on `items` with no response."""
     items: list[GradeItem]
+    packed: dict[int, bytes] = Field(default_factory=dict, exclude=True)
+    """The long responses as they are stored, by their places. A broker may send these instead."""
     images: list[list[str]] = Field(default_factory=list)
     """For each item, the hashes of its pictures, if the grader may look at them."""
     prices: Prices | None = None

@@ -1,16 +1,17 @@
 """Opens a job and publishes its results, in one of our workers or in a stock one."""
 
+import zlib
 from collections.abc import Sequence
 from functools import cache
 
 import rq
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 from rq.exceptions import DeserializationError
 from rq.suspension import WORKERS_SUSPENDED
 
 from tripos.broker.base import BrokerDown
 from tripos.broker.redis.link import ABORTED, REPLIES, RESULTS, Link
-from tripos.broker.redis.queues import encode
+from tripos.broker.redis.queues import encode, fields_of
 from tripos.schema.jobs import Failed, Job, Result, Returned, Ticket
 
 _REPLY_SECONDS = 600
@@ -37,8 +38,15 @@ class RedisPublisher:
             self.write([Result(ticket=ticket, outcome=Returned())])
             return None
         try:
-            return _jobs().validate_python(record.args[0])
-        except (DeserializationError, IndexError, ValidationError):
+            return _jobs().validate_python(fields_of(record))
+        except (
+            DeserializationError,
+            LookupError,
+            TypeError,
+            AttributeError,
+            ValueError,
+            zlib.error,
+        ):
             self.write([Result(ticket=ticket, outcome=Failed(error=_UNREADABLE))])
             return None
 

@@ -1,6 +1,8 @@
 """Our queues and jobs as RQ holds them. All is JSON."""
 
+import base64
 import logging
+from typing import Any
 from urllib.parse import quote, unquote
 
 import rq
@@ -9,7 +11,19 @@ from rq.queue import EnqueueData
 from rq.serializers import JSONSerializer
 
 from tripos.broker.redis.link import Link
-from tripos.schema.jobs import RULES, Failed, Job, Progress, Queue, Result, Role, Solved, Ticket
+from tripos.schema.blobs import unpack
+from tripos.schema.jobs import (
+    RULES,
+    Failed,
+    Job,
+    JudgeJob,
+    Progress,
+    Queue,
+    Result,
+    Role,
+    Solved,
+    Ticket,
+)
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +70,7 @@ def as_rq_job(job: Job, mark: str, *, at_front: bool) -> EnqueueData:
     """`mark` names the Redis process, so that a job that comes back in a snapshot is known."""
     return rq.Queue.prepare_data(
         FUNCTIONS[job.role],
-        args=(job.model_dump(mode="json"),),
+        args=(_argument(job),),
         job_id=job.ticket.job,
         # Kept readable, so that a job can be answered without being opened.
         description=job.ticket.model_dump_json(exclude_defaults=True),
@@ -66,6 +80,23 @@ def as_rq_job(job: Job, mark: str, *, at_front: bool) -> EnqueueData:
         failure_ttl=_FAILURE_SECONDS,
         at_front=at_front,
     )
+
+
+def _argument(job: Job) -> dict[str, Any]:
+    """RQ compresses each job, and for long responses in plain that was half of the API's work."""
+    fields = job.model_dump(mode="json")
+    for place, blob in job.packed.items() if isinstance(job, JudgeJob) else ():
+        fields["items"][place]["response"] = {"packed": base64.b64encode(blob).decode()}
+    return fields
+
+
+def fields_of(record: rq.job.Job) -> Any:
+    """Those of our job, with its responses unpacked."""
+    fields = record.args[0]
+    for item in fields.get("items", ()):
+        if isinstance(response := item["response"], dict):
+            item["response"] = unpack(base64.b64decode(response["packed"]))
+    return fields
 
 
 def ticket_of(record: rq.job.Job) -> Ticket | None:

@@ -24,6 +24,7 @@ from tripos.schema.settings import Sampling
 BATCH = 64
 """Responses in one judge job, when only the rules judge: a job costs more than a verdict."""
 _BATCH_CHARS = 1_000_000
+_PACKED_CHARS = 5000
 _ROWS_AT_ONCE = 16
 
 Query = TypeVar("Query", bound="sa.Select[Any]")
@@ -101,7 +102,7 @@ def model_jobs(db: sa.Connection, run: Run, limit: int) -> Sequence[Job]:
         return []
     jobs = _judge_jobs(db, run, query, 1, rules_only=False)
     for job in jobs:
-        job.task = "controls"
+        job.task, job.packed = "controls", {}
         job.items = graders.control_problems(stored_problems(db, run) if kind == "proofs" else ())
         pictures = sa.select(_p.images).filter_by(run=run.id)
         job.images = [db.scalar(pictures.filter_by(id=item.id)) or [] for item in job.items]
@@ -143,6 +144,8 @@ def _judge_jobs(
             jobs[-1].rules_only = rules_only
         jobs[-1].ticket.attempts.append(row.id)
         jobs[-1].ticket.strikes = max(jobs[-1].ticket.strikes, row.strikes or 0)
+        if len(item.response) > _PACKED_CHARS:
+            jobs[-1].packed[len(jobs[-1].items)] = row.text
         jobs[-1].items.append(item)
         if not rules_only or run.settings.judge not in graders.BUILT_IN:
             jobs[-1].images.append(row.images or [])
