@@ -35,7 +35,7 @@ def test_no_request_that_schemathesis_makes_up_gets_a_server_error(tmp_path):
                 [
                     *(Path(sys.executable).with_name("schemathesis"), "run", f"{url}/openapi.json"),
                     *("--checks", "not_a_server_error,response_schema_conformance"),
-                    *("--phases", "examples,fuzzing", "--max-examples", "10", "--seed", "1"),
+                    *("--phases", "examples,fuzzing", "--max-examples", "20", "--seed", "1"),
                     *("--exclude-operation-id", "delete_run", "--generation-database", "none"),
                     *("--suppress-health-check", "all", "--request-timeout", "60"),
                 ],
