@@ -4,8 +4,7 @@ python -m benchmarks.api_limit [--sizes CHARACTERS ...] [--postgres]
 
 The API and Redis are real, and the workers are stand-ins. An attempt sends three steps and a
 result, and gets a verdict. The offered load is doubled until the API no longer keeps up with it.
-Meanwhile the run's summary is asked for twice a second, as a watching client would. Its time
-is given as the median and the longest, and each queue's depth as the median.
+Meanwhile the run's summary is asked for twice a second, as a watching client would.
 """
 
 import argparse
@@ -27,20 +26,18 @@ from tests.support.servers import postgres_server, until
 
 REPEAT = 16
 _LOOK_SECONDS = 0.5
-_KEEPS_UP = 0.85
-"""Of the offered load. Verdicts come in groups, so a few seconds' count is not exact."""
+_KEEPS_UP = 0.75
+"""Of the offered load. The time includes the last attempt's, so even an idle API is below 1."""
 _BUSY = 0.8
-"""Of a core. Each of the processes does its work on one thread at a time."""
+"""Of a core. None of these processes can use much more than one."""
 
 
 class Level(NamedTuple):
     offered: int
     rate: float
     cores: dict[str, float]
-    results: float
-    """The median depth of the queue that the API reads."""
-    jobs: float
-    """The same of the queue that the stand-in solver reads."""
+    depths: list[int]
+    """Of the `results` queue."""
     summary_seconds: list[float]
     api_mb: float
 
@@ -48,7 +45,8 @@ class Level(NamedTuple):
 class Deployment(NamedTuple):
     cluster: Cluster
     processes: dict[str, psutil.Process]
-    offered: Any
+    load: Any
+    """Shared with the stand-ins: attempts a second, and how many to have begun in all."""
 
 
 @contextmanager
@@ -60,8 +58,8 @@ def deployed(size: int, first: int, postgres: bool) -> Iterator[Deployment]:
             settings["database_url"] = f"{stack.enter_context(postgres_server())}/postgres"
         cluster = stack.enter_context(open_cluster(folder, **settings))
         spawning = multiprocessing.get_context("spawn")
-        offered = spawning.Value("i", first)
-        given = cluster.redis.url, prose(size), offered
+        load = spawning.Array("i", [first, 0])
+        given = cluster.redis.url, prose(size), load
         workers = spawning.Process(target=stand_ins.work, args=given)
         workers.start()
         stack.callback(workers.join)
@@ -74,42 +72,41 @@ def deployed(size: int, first: int, postgres: bool) -> Iterator[Deployment]:
                 p.pid for p in psutil.Process().children() if p.name() == "postgres"
             )
         processes = {name: psutil.Process(pid) for name, pid in pids.items()}
-        yield Deployment(cluster, processes | {"stand-ins": psutil.Process(workers.pid)}, offered)
+        yield Deployment(cluster, processes | {"stand-ins": psutil.Process(workers.pid)}, load)
 
 
 def measure(deployment: Deployment, run: str, offered: int, seconds: float) -> Level:
+    """From the first step of these attempts to their last verdict, so that no backlog is left."""
     client, processes = deployment.cluster.client, deployment.processes
-    deployment.offered.value = offered
-    time.sleep(stand_ins.ATTEMPT_SECONDS + 1.5)
-    times, done, waits, depths = [], [], [], []
-    before, start = {name: _cpu(each) for name, each in processes.items()}, time.monotonic()
-    while time.monotonic() - start < seconds:
-        times.append(time.monotonic())
+    count = round(offered * seconds)
+    total = deployment.load[1] + count
+    before = {name: _cpu(each) for name, each in processes.items()}
+    deployment.load[:] = offered, total
+    time.sleep(stand_ins.ATTEMPT_SECONDS / 4)
+    start, waits, depths, left = time.monotonic(), [], [], count
+    while left:
+        time.sleep(min(_LOOK_SECONDS, 0.1 + left / offered))
+        depths.append(client.status().queues["results"])
+        asked_at = time.monotonic()
         summary = client.summary(run)
-        waits.append(time.monotonic() - times[-1])
+        waits.append(time.monotonic() - asked_at)
         if summary.status != "running" or summary.counts.failed:
             raise SystemExit(f"The run is {summary.status}; try more --problems. {summary.counts}")
-        done.append(summary.counts.correct)
-        depths.append(client.status().queues)
-        time.sleep(_LOOK_SECONDS)
+        left = total - summary.counts.correct
     seconds = time.monotonic() - start
-    return Level(
-        offered,
-        statistics.linear_regression(times, done).slope,
-        {name: (_cpu(each) - before[name]) / seconds for name, each in processes.items()},
-        statistics.median(depth["results"] for depth in depths),
-        statistics.median(depth["solver"] for depth in depths),
-        waits,
-        processes["API"].memory_info().rss / 1e6,
-    )
+    if summary.usage.calls != 3 * total:
+        raise SystemExit(f"{summary.usage.calls} calls were stored, for {total} attempts.")
+    cores = {name: (_cpu(each) - before[name]) / seconds for name, each in processes.items()}
+    megabytes = processes["API"].memory_info().rss / 1e6
+    return Level(offered, count / seconds, cores, depths, waits, megabytes)
 
 
 def row(level: Level) -> str:
-    waits = [1000 * seconds for seconds in level.summary_seconds]
-    costs = [f"{c:.2f} ({1000 * c / max(level.rate, 1):.2f})" for c in level.cores.values()]
-    figures = [f"{n:.0f}" for n in (level.results, level.jobs, level.api_mb)]
-    summary = f"{statistics.median(waits):.0f}, {max(waits):.0f}"
-    return _columns([str(level.offered), f"{level.rate:.0f}", *costs, *figures, summary])
+    costs = [f"{cores:.2f} ({1000 * cores / level.rate:.2f})" for cores in level.cores.values()]
+    samples = level.depths, [1000 * seconds for seconds in level.summary_seconds]
+    spreads = [f"{statistics.median(each):.0f}, {max(each):.0f}" for each in samples]
+    rates = str(level.offered), f"{level.rate:.0f}"
+    return _columns([*rates, *costs, *spreads, f"{level.api_mb:.0f}"])
 
 
 def finding(levels: list[Level]) -> str:
@@ -138,7 +135,7 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="+", default=[200, 100_000], help="of a reply")
     parser.add_argument("--postgres", action="store_true", help="in place of SQLite")
     parser.add_argument("--first", type=int, default=100, help="attempts offered a second")
-    parser.add_argument("--seconds", type=float, default=5, help="to measure each load for")
+    parser.add_argument("--seconds", type=float, default=7, help="to offer each load for")
     parser.add_argument("--problems", type=int, default=3000, help=f"each has {REPEAT} repeats")
     given = parser.parse_args()
     for size in given.sizes:
@@ -146,7 +143,8 @@ def main() -> None:
             database = "Postgres" if given.postgres else "SQLite"
             print(f"\nReplies of {size:,} characters, on {database}.")
             print("Each process has its share of a core (and its ms of CPU an attempt).")
-            queues = ["results queue", "solver queue", "API's MB", "summary ms"]
+            print("The queue's depth and the summary's time are the median and the most.")
+            queues = ["results queue", "summary ms", "API's MB"]
             print(_columns(["offered/s", "done/s", *deployment.processes, *queues]))
             run = deployment.cluster.submit(sums(given.problems), repeat=REPEAT)
             levels: list[Level] = []

@@ -33,7 +33,7 @@ from tripos.schema.status import WorkerInfo
 from tripos.schema.usage import Usage
 
 MODEL = "scripted"
-ATTEMPT_SECONDS = 2
+ATTEMPT_SECONDS = 1
 """An attempt's three steps and its result are spread over this time, as if a model were writing."""
 _TICK_SECONDS = 0.02
 _BEAT_SECONDS = 0.25
@@ -88,15 +88,17 @@ class StandIns:
         self._due: list[_Due] = []
         self._solving: set[str] = set()
         self._beat_at = self._allowance = 0.0
+        self._begun = 0
         self._taken_at = time.monotonic()
 
-    def turn(self, offered: int) -> None:
-        """Begin up to `offered` attempts a second, evenly, and send what is due."""
-        now, slots = time.monotonic(), offered * ATTEMPT_SECONDS
+    def turn(self, offered: int, total: int) -> None:
+        """Begin `offered` attempts a second until there have been `total`, and send what is due."""
+        now, slots = time.monotonic(), 2 * offered * ATTEMPT_SECONDS
         self._allowance = min(self._allowance + (now - self._taken_at) * offered, offered / 2)
-        self._taken_at = now
+        self._allowance, self._taken_at = min(self._allowance, total - self._begun), now
         for job, ticket in self._take(_SOLVING, int(self._allowance)):
             self._allowance -= 1
+            self._begun += 1
             self._solving.add(job)
             for number, outcome in enumerate(self._chat, 1):
                 share = number / len(self._chat)
@@ -145,9 +147,9 @@ class StandIns:
         pipeline.sadd(rq.Worker.redis_workers_keys, key)
 
 
-def work(url: str, working: str, offered: Any) -> None:
-    """Until the process is ended. `offered` is a shared integer: attempts a second."""
+def work(url: str, working: str, load: Any) -> None:
+    """Until the process is ended. `load` is a shared array of the two arguments of `turn`."""
     stand_ins = StandIns(url, working)
     while True:
-        stand_ins.turn(offered.value)
+        stand_ins.turn(*load[:])
         time.sleep(_TICK_SECONDS)
