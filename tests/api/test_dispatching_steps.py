@@ -84,7 +84,7 @@ def test_a_stalled_model_holds_up_no_other_and_its_run_says_so(sqlite_api):
     until(lambda: len(api.solver.jobs) == api.slots)
     assert api.run(problems(50), model="well")["counts"]["correct"] == 50
     message = until(lambda: api.summary("stuck")["message"])
-    assert message.startswith("All its 4 calls have been waiting for ")
+    assert message.startswith("All 4 calls of the run have been waiting for ")
     assert message.endswith(" s. It answers 503.")
 
 
@@ -116,7 +116,7 @@ def test_a_run_waits_for_a_worker_that_may_come_and_pauses_if_its_model_is_unkno
         until(lambda: api.summary("run")["message"] == waiting)
         api.add_worker("solver", 1, models=["hours"], any_model=False)
         summary = api.wait("run")
-        assert summary["status"] == "paused" and "They have hours." in summary["message"]
+        assert summary["status"] == "paused" and "workers have hours." in summary["message"]
         assert not api.solver.jobs
 
 
