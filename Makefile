@@ -9,7 +9,7 @@ MODEL := $(or $(TRIPOS_MODEL),local)
 ARCH ?= $(subst arm64,aarch64,$(shell uname -m))
 PLATFORMS = $(foreach glibc,2014 $(addprefix _2_,$(shell seq 17 36)),--platform manylinux$(glibc)_$(ARCH))
 
-.PHONY: run test test-models test-docker test-parallel lint bench wheels
+.PHONY: run test lint bench wheels
 
 # The demo, on the model in TRIPOS_MODEL or else on a tiny local one.
 run: $(if $(filter local hf:%,$(MODEL)),$(VENV)/.with-local,$(VENV)/.installed)
@@ -18,25 +18,19 @@ run: $(if $(filter local hf:%,$(MODEL)),$(VENV)/.with-local,$(VENV)/.installed)
 # The tests start hundreds of processes, and each would otherwise compile the same files again.
 unexport PYTHONDONTWRITEBYTECODE
 
-# Every test, in the three groups below. A test skips if the machine lacks what it needs.
-# With ARGS it is pytest alone, in one process: make test ARGS='tests/judge -x'
+# A test skips if the machine lacks what it needs. The tests are in three parts:
+#   models    one at a time, because a model is ten times slower when it shares the cores
+#   docker    one at a time, because they share an engine
+#   parallel  all the others, on every core
+# `make test` runs all three, and `make test PARTS=docker` one. With only ARGS it is pytest alone,
+# in one process: make test ARGS='tests/judge -x'
+PARTS ?= $(if $(ARGS),any,models docker parallel)
+models := -m 'model or server'
+docker := -m docker
+parallel := -m 'not (model or server or docker)' -n auto
+
 test: $(VENV)/.with-dev
-ifdef ARGS
-	$(BIN)/python -m pytest $(ARGS)
-else
-	@$(MAKE) --no-print-directory --keep-going -j1 test-models test-docker test-parallel
-endif
-
-# One at a time, because a model is ten times slower when it shares the cores.
-test-models: $(VENV)/.with-dev
-	$(BIN)/python -m pytest -m 'model or server' $(ARGS)
-
-# One at a time, because they share an engine.
-test-docker: $(VENV)/.with-dev
-	$(BIN)/python -m pytest -m docker $(ARGS)
-
-test-parallel: $(VENV)/.with-dev
-	$(BIN)/python -m pytest -m 'not (model or server or docker)' -n auto $(ARGS)
+	@status=0; $(foreach part,$(PARTS),$(BIN)/python -m pytest $($(part)) $(ARGS) || status=1;) exit $$status
 
 lint: $(VENV)/.with-dev
 	$(BIN)/ruff check .
