@@ -1,6 +1,7 @@
 """What a release stored opens whole, on SQLite and on Postgres."""
 
 import ast
+import hashlib
 import json
 import shutil
 import signal
@@ -152,3 +153,18 @@ def test_migrations_import_no_live_code():
     }
     assert imported
     assert [name for name in imported if not name.startswith(migrations.__name__)] == []
+
+
+@pytest.mark.parametrize(
+    "release", [each for each in RELEASES if (each / "others.json").exists()], ids=lambda f: f.name
+)
+def test_its_errata_suites_and_pictures_open_whole(release, stored):
+    runs = json.loads((release / "runs.json").read_text())
+    pictures = {sha256 for run in runs for a in run["attempts"] for sha256 in a["images"]}
+    with Deployment(stored(release), slots=0) as api:
+        for path, then in json.loads((release / "others.json").read_text()).items():
+            assert within(then, api.get(path)) == then
+        kept = {
+            hashlib.sha256(api.http.get(f"/v1/images/{p}").content).hexdigest() for p in pictures
+        }
+    assert kept == pictures != set()
