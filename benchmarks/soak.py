@@ -41,6 +41,8 @@ def soak(cluster: Cluster, problems: int, seed: int, faults: list[Callable[[Stor
         storm.inflict(fault)
         inflicted[fault.__name__] += 1
         time.sleep(chance.uniform(0, 3))
+    if not inflicted:
+        raise SystemExit("The run was too short for any fault to strike. Give more --problems.")
     storm.check(undisturbed)
 
     needed, counted = undisturbed.usage.calls, cluster.client.summary(run).usage.calls
@@ -55,7 +57,7 @@ def soak(cluster: Cluster, problems: int, seed: int, faults: list[Callable[[Stor
 def main() -> None:
     named = {fault.__name__: fault for fault in (*FAULTS, Storm.fill_disk)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--problems", type=int, default=2500, help="more than 200")
+    parser.add_argument("--problems", type=int, default=2500, help="500 or more")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", nargs="+", choices=named, default=list(named))
     arguments = parser.parse_args()
