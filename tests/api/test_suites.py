@@ -145,7 +145,7 @@ def test_one_models_trouble_marks_its_cells_and_leaves_the_others(one):
     assert cells(table, "status") == {"weak": ["paused"] * 2, "best": ["finished"] * 2}
     text = one.http.get("/v1/suites/s/table?format=text").text
     assert "! weak on a and b: unfinished (paused), with 0 of 20 attempts done." in text
-    assert "! best on a: 1 failed and left out, though" in text
+    assert "! best on a: 1 failed and left out of the score, though" in text
     assert table["rows"][0]["mean"] is None
 
     one.solver.outcome = by_skill
