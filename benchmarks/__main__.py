@@ -1,6 +1,6 @@
 """The benchmarks, one after another: `python -m benchmarks [--labelled FILE] [--all]`.
 
-Without --all they take about 15 minutes, and need `redis-server`. The others also need Docker,
+Without --all they take about 20 minutes, and need `redis-server`. The others also need Docker,
 Postgres and Lean. Each runs alone too, as `python -m benchmarks.NAME`.
 """
 
